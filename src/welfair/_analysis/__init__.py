@@ -1,0 +1,1 @@
+"""The verbs. They join data and mathematics, and build the results."""

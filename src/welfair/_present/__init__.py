@@ -1,0 +1,1 @@
+"""Words, tables, charts and the report. Nothing is computed here."""

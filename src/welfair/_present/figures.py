@@ -1,0 +1,57 @@
+"""Numbers and names as people read them. An undefined number is never shown as a figure."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+UNDEFINED = "n/a"
+
+
+def percent(rate: float | None, digits: int = 1) -> str:
+    return UNDEFINED if rate is None or math.isnan(rate) else f"{rate:z.{digits}%}"
+
+
+def points(difference: float | None) -> str:
+    """A difference of rates, in percentage points."""
+    return UNDEFINED if difference is None or math.isnan(difference) else f"{100 * difference:z.1f}"
+
+
+def decimal(value: float | None, digits: int = 2) -> str:
+    return UNDEFINED if value is None or math.isnan(value) else f"{value:z.{digits}f}"
+
+
+def count(value: float) -> str:
+    """People or places, which a lottery or a weight can make fractional."""
+    return f"{value:z,.0f}" if abs(value) >= 100 else f"{value:z.1f}".removesuffix(".0")
+
+
+def amount(value: float | None, digits: int = 5) -> str:
+    """A utility, on whatever scale the user chose."""
+    if value is None or math.isnan(value):
+        return UNDEFINED
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:z,.{digits}g}"
+
+
+def alpha(value: float) -> str:
+    if value == math.inf:
+        return "infinity"
+    return f"{value:,.2f}".rstrip("0").rstrip(".") if value >= 0.1 else f"{value:.2g}"
+
+
+def stretch(low: float, high: float) -> str:
+    return alpha(low) if alpha(low) == alpha(high) else f"{alpha(low)} to {alpha(high)}"
+
+
+def p_value(p: float | None) -> str:
+    return UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def group_name(group: Sequence[str | None]) -> str:
+    return " / ".join("(unknown)" if part is None else part for part in group)
+
+
+def series(items: Iterable[str], most: int = 4) -> str:
+    """`a, b and c`, cut short where there are many."""
+    words = list(items)
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} others"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

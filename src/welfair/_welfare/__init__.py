@@ -1,0 +1,1 @@
+"""Welfare functions and their selection algorithms: pure NumPy, with no input or output."""

@@ -1,0 +1,88 @@
+"""Theorem 3.1: give the places to the highest scores, and treat ties at the cut-off alike."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from welfair._arrays import Bools, Floats, Ints
+from welfair._welfare.people import People
+
+
+class Cut(NamedTuple):
+    """A selection as a cut-off."""
+
+    above: Bools  # rows that every best selection takes
+    level: Ints  # rows at the cut-off, among which any choice gives the same welfare
+    share: Floats  # the chance that the tie rule gives each of those
+
+    @property
+    def chance(self) -> Floats:
+        chance = self.above.astype(float)
+        chance[self.level] = self.share
+        return chance
+
+
+def rounding(score: Floats | float) -> Floats:
+    """How far apart rounding alone can put two equal scores near this one."""
+    return np.asarray(1e-13 + 4e-15 * np.minimum(np.abs(score), 1e308))
+
+
+def last_score(score: Floats, weight: Floats | None, places: float) -> float:
+    """The score of the person who takes the last place."""
+    if weight is None:
+        position = min(max(len(score) - math.ceil(places), 0), len(score) - 1)
+        return float(np.partition(score, position)[position])
+    order = np.argsort(-score)
+    position = int(np.searchsorted(np.cumsum(weight[order]), places * (1 - 1e-13)))
+    return float(score[order[min(position, len(score) - 1)]])
+
+
+def leximin_keys(people: People) -> Iterator[Floats]:
+    """Scores that order people by leximin, highest first; each later one settles ties in those before."""
+    sign = np.sign(people.benefit)
+    yield sign
+    yield -sign * np.minimum(people.baseline, people.outcome)
+    yield np.minimum(sign, 0) * people.baseline
+    yield people.benefit
+
+
+def cut(people: People, score: Floats, places: float) -> Cut:
+    """Fill the places by score. Scores that only rounding tells apart are ordered by leximin."""
+    if places <= 0 or not len(people):
+        return Cut(np.zeros(len(people), bool), np.zeros(0, int), np.zeros(0))
+    last = last_score(score, people.weight, places)
+    above = score > last + rounding(last)
+    level = np.flatnonzero((score >= last - rounding(last)) ^ above)
+    tied = people[level]
+    share = _share(tied, places - people.sum(above))
+    if len(level) > 1 and np.ptp(np.minimum(tied.baseline, tied.outcome)) == 0:
+        # With the same lower utility, scores that look equal hide a real order, which leximin has found.
+        above[level[share == 1]] = True
+        partly = (share > 0) & (share < 1)
+        level, share = level[partly], share[partly]
+    return Cut(above, level, share)
+
+
+def _share(people: People, places: float) -> Floats:
+    """Chances by leximin. People whom it cannot tell apart split the places that are left."""
+    if len(people) == 1:
+        return np.array([_snap(places / people.total)])
+    share = np.zeros(len(people))
+    rows = np.arange(len(people))
+    for key in leximin_keys(people):
+        score = key[rows]
+        if score.min() < score.max():
+            rest = people[rows]
+            last = last_score(score, rest.weight, places)
+            share[rows[score > last]] = 1
+            places -= rest.sum(score > last)
+            rows = rows[score == last]
+    share[rows] = _snap(places / people[rows].total)
+    return share
+
+
+def _snap(share: float) -> float:
+    """Sums of fractional weights leave crumbs, which must not make a lottery of a sure place."""
+    return 1.0 if share > 1 - 1e-9 else max(share, 0.0)
