@@ -9,6 +9,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Additive(Welfare):
     @property
     def has_differentials(self) -> bool:
         """False for leximin, which ranks people but has no amounts to trade against each other."""
-        return True
+        return getattr(self, "parameter", 0) != math.inf
 
     def log_differential(self, benefit: Floats, baseline: Floats) -> Floats:
         """log |D|, which is minus infinity for no benefit. D has the sign of the benefit."""
@@ -96,11 +97,7 @@ class AlphaFair(Additive):
 
     @property
     def needs_positive(self) -> bool:
-        return 0 < self.parameter < math.inf
-
-    @property
-    def has_differentials(self) -> bool:
-        return self.parameter < math.inf
+        return self.parameter > 0
 
     def magnitude(self, size: Floats, low: Floats) -> Floats:
         if self.parameter == 0:
@@ -123,7 +120,7 @@ class AlphaFair(Additive):
         return ALPHAS
 
     def __str__(self) -> str:
-        return f"alpha {self.parameter:g}" if self.has_differentials else "leximin"
+        return f"alpha {self.parameter:.12g}"
 
 
 @dataclass(frozen=True)
@@ -132,11 +129,7 @@ class KolmPollak(Additive):
 
     parameter: float
     name = "kolm-pollak"
-    parameter_name = "k"
-
-    @property
-    def has_differentials(self) -> bool:
-        return self.parameter < math.inf
+    parameter_name: ClassVar[str | None] = "k"
 
     def magnitude(self, size: Floats, low: Floats) -> Floats:
         if self.parameter in (0, math.inf):
@@ -150,6 +143,16 @@ class KolmPollak(Additive):
     def scan(cls, people: People) -> Floats:
         spread = float(np.ptp(np.r_[people.baseline, people.outcome])) or 1.0
         return ALPHAS * 10.0 ** round(math.log10(4 / spread))
+
+
+@dataclass(frozen=True)
+class Leximin(KolmPollak):
+    """The worst off first, then the next. It is the limit of both families, for utilities of any sign."""
+
+    parameter: float = math.inf
+    name = "leximin"
+    parameter_name = None
+    measure = "the utility of the worst-off person"
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 from welfair._arrays import Floats
 from welfair._errors import InputError, listing, suggestion
-from welfair._welfare.additive import AlphaFair, Custom, KolmPollak
+from welfair._welfare.additive import AlphaFair, Custom, KolmPollak, Leximin
 from welfair._welfare.function import Welfare
 
 WelfareName = str | Callable[[Floats], Floats]
 
-FAMILIES: dict[str, Any] = {family.name: family for family in (AlphaFair, KolmPollak)}
+FAMILIES: dict[str, Any] = {family.name: family for family in (AlphaFair, Leximin, KolmPollak)}
 LARGEST_PARAMETER = 1e12  # past this only leximin is left, and scores could overflow
 
 
@@ -39,15 +39,13 @@ def resolve(alpha: float | str | None = None, welfare: WelfareName | None = None
     if callable(welfare):
         return Custom(welfare)
     name, colon, value = (part.strip() for part in _folded(welfare).partition(":"))
-    names = [*FAMILIES, "leximin"]
+    names = list(FAMILIES)
     if name not in names:
         raise InputError(f'Unknown welfare "{name}".{suggestion(name, names)} Choose from {listing(names)}.')
-    letter = FAMILIES[name].parameter_name if name in FAMILIES else None
+    letter = FAMILIES[name].parameter_name
     if bool(letter) != bool(colon):
         form = f"{name}:{letter.upper()}, with a number for {letter.upper()}" if letter else f"{name} alone"
         raise InputError(f'Cannot use welfare "{welfare}". Write {form}.')
-    if name == "leximin":
-        return AlphaFair(math.inf)
     function: Welfare = FAMILIES[name](parameter(value, letter)) if letter else FAMILIES[name]()
     return function
 

@@ -1,0 +1,54 @@
+"""Flags in, a verb called, a result shown."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from welfair import InputError, __version__
+from welfair._cli.output import complain
+
+app = App(
+    name="welfair",
+    version=__version__,
+    help="Audit yes/no decisions for group fairness, and find the selection that maximises social welfare.",
+    help_epilogue="Start with: welfair demo",
+    help_format="markdown",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+COMMANDS = {
+    "demo": "audit:demo",
+    "audit": "audit:audit",
+    "select": "select:select",
+    "sweep": "sweep:sweep",
+    "model": "model:model",
+    "paper": "model:paper",
+}
+for name, path in COMMANDS.items():
+    app.command(f"welfair._cli.{path}", name=name)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status: 0 done, 1 a condition failed, 2 bad input or usage."""
+    try:
+        return int(app(arguments, exit_on_error=False, print_error=False) or 0)
+    except InputError as error:
+        complain(str(error))
+    except CycloptsError as error:
+        complain(f"{error} See --help.")
+    except KeyboardInterrupt:
+        complain("stopped.")
+        return 130
+    return 2
+
+
+def main() -> None:
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    sys.exit(status)
