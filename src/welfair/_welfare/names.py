@@ -7,11 +7,24 @@ from typing import Any
 from welfair._arrays import Floats
 from welfair._errors import InputError, listing, suggestion
 from welfair._welfare.additive import AlphaFair, Custom, KolmPollak, Leximin
+from welfair._welfare.bargaining import KalaiSmorodinsky
 from welfair._welfare.function import Welfare
+from welfair._welfare.threshold import EquityThreshold, LeximaxThreshold, UtilityThreshold
 
 WelfareName = str | Callable[[Floats], Floats]
 
-FAMILIES: dict[str, Any] = {family.name: family for family in (AlphaFair, Leximin, KolmPollak)}
+FAMILIES: dict[str, Any] = {
+    family.name: family
+    for family in (
+        AlphaFair,
+        Leximin,
+        KolmPollak,
+        UtilityThreshold,
+        EquityThreshold,
+        LeximaxThreshold,
+        KalaiSmorodinsky,
+    )
+}
 LARGEST_PARAMETER = 1e12  # past this only leximin is left, and scores could overflow
 
 

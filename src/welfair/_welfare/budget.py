@@ -1,0 +1,105 @@
+"""The best selection within a budget, where people cost different amounts."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from welfair._arrays import Floats
+from welfair._errors import InputError, persons
+from welfair._welfare.additive import Additive
+from welfair._welfare.alike import are_whole, counts, merge, starts
+from welfair._welfare.knapsack import Knapsack, solve
+from welfair._welfare.people import People
+
+_ROUNDING = 1e-14  # how far, as a share of the budget, rounding alone can put a sum of costs over it
+
+
+@dataclass(frozen=True)
+class Spending:
+    chance: Floats
+    spent: float
+    gap: float  # no selection adds more welfare than this one by more than this share
+    optimal: bool  # whether it is proven that none adds more at all, rounding apart
+
+
+def spend(
+    function: Additive, people: People, cost: Floats, budget: float, places: float | None, *, fill: bool
+) -> Spending:
+    """Select at most `places` people, or exactly so many if `fill`, whose costs sum to at most `budget`.
+
+    The best return on cost is not always worth taking:
+
+    >>> from welfair._welfare.additive import AlphaFair
+    >>> people = People(benefit=np.array([7.0, 5, 5]), baseline=np.ones(3))
+    >>> spend(AlphaFair(0), people, np.array([6.0, 5, 5]), 10, None, fill=False)
+    Spending(chance=array([0., 1., 1.]), spent=10.0, gap=0.0, optimal=True)
+    """
+    _check(function, people, budget, places, fill=fill)
+    rows = np.flatnonzero(fill | (people.benefit > 0))
+    chance = np.zeros(len(people))
+    if not len(rows):
+        return Spending(chance, 0.0, 0.0, True)
+
+    rivals = people[rows]
+    sign = np.sign(rivals.benefit)
+    size = np.where(sign == 0, -np.inf, function.log_differential(rivals.benefit, rivals.baseline))
+    sign[size == -np.inf] = 0  # a user's function may be flat
+    # People of the same worth and cost are one item to the solver, and get its places in leximin order.
+    by_leximin = np.where(sign < 0, -rivals.outcome, rivals.baseline), -rivals.benefit, rivals.baseline
+    merged, first, merged_row = merge(rivals, size, sign, cost[rows], *by_leximin)
+    size, sign, each, weight = size[first], sign[first], cost[rows][first], counts(merged)
+    new = starts(size, sign, each)
+    item = np.cumsum(new) - 1
+    units, limit = _in_whole_units(each[new], budget)
+    count = np.bincount(item, weight).astype(float)
+    problem = Knapsack(
+        sign[new], size[new], units, count, limit, merged.total if places is None else places, fill
+    )
+
+    start = problem.cheapest(problem.places if fill else 0)
+    if problem.spent(start) > limit:
+        raise InputError(
+            f"A budget of {budget:,.15g} cannot fill the places: the cheapest selection of "
+            f"{persons(problem.places)} costs {each[new] @ start:,.15g}. "
+            "Raise the budget, lower the capacity, or leave out --fill."
+        )
+    taken, gap, optimal = solve(problem, start)
+
+    ahead = np.cumsum(weight) - weight
+    selected = np.clip(taken[item] - (ahead - ahead[new][item]), 0, weight)
+    spent = math.fsum((each * selected)[selected > 0].tolist())
+    if spent > budget * (1 + 2 * _ROUNDING):
+        raise RuntimeError(f"The selection costs {spent!r}, over the budget of {budget!r}. This is a bug.")
+    chance[rows] = (selected / weight)[merged_row]
+    gained = float(problem.worth @ taken)
+    relative = gap / max(abs(gained), abs(gained + gap)) if gap else 0.0
+    return Spending(chance, min(spent, float(budget)), relative, optimal)
+
+
+def _check(function: Additive, people: People, budget: float, places: float | None, *, fill: bool) -> None:
+    if not (isinstance(function, Additive) and function.has_differentials):
+        raise InputError(
+            f"There is no exact method for a budget with {function}. A budget works with a finite --alpha, "
+            "kolm-pollak:K with a finite K, or your own function."
+        )
+    if not 0 <= budget < math.inf:
+        raise InputError(f"The budget is {budget:g}. Give a finite amount of 0 or more.")
+    if fill and places is None:
+        raise InputError("--fill fills every place, so it needs --capacity as well as --budget.")
+    if not are_whole(people, places or 0):
+        raise InputError("A budget is spent on whole people. Give whole counts, not fractional weights.")
+
+
+def _in_whole_units(cost: Floats, budget: float) -> tuple[Floats, float]:
+    """Decimal amounts as multiples of their common unit, where they have one.
+
+    Sums are then exact, so 0.1 + 0.2 fits in 0.3, and no bound counts on change that nobody can use.
+    """
+    budget *= 1 + _ROUNDING / 10
+    for scale in (1, 1e2, 1e4, 1e6):
+        whole = np.round(cost * scale)
+        if max(whole.max(), budget * scale) < 2**52 and np.allclose(cost * scale, whole, _ROUNDING / 10, 0):
+            unit = float(np.gcd.reduce(whole.astype(np.int64))) or 1.0
+            return whole / unit, budget * scale // unit
+    return cost, budget * (1 + _ROUNDING / 2)

@@ -1,0 +1,156 @@
+"""Selection under a budget, against every subset in exact arithmetic."""
+
+import math
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from welfair import InputError
+from welfair._welfare import knapsack
+from welfair._welfare.additive import AlphaFair, Custom, KolmPollak, Leximin
+from welfair._welfare.budget import spend
+from welfair._welfare.people import People
+from welfair._welfare.threshold import UtilityThreshold
+
+seeded = settings(derandomize=True, deadline=None, max_examples=80)
+
+
+def best_worth(worth, cost, count, budget, places, fill):
+    """The most that any allowed selection is worth, or None if there is none."""
+    return max(
+        (
+            np.dot(worth, taken)
+            for taken in product(*(range(n + 1) for n in count))
+            if np.dot(cost, taken) <= budget
+            and (places is None or (sum(taken) == places if fill else sum(taken) <= places))
+        ),
+        default=None,
+    )
+
+
+@st.composite
+def problems(draw):
+    """Rows of (benefit, baseline, cost, count), the budget, the places and whether to fill them."""
+    row = st.tuples(st.integers(-3, 9), st.integers(4, 9), st.integers(0, 9), st.sampled_from([1, 1, 2, 3]))
+    rows = draw(st.lists(row, min_size=1, max_size=6))
+    places = draw(st.none() | st.integers(1, sum(row[3] for row in rows)))
+    return rows, draw(st.integers(0, 30)), places, places is not None and draw(st.booleans())
+
+
+@pytest.mark.parametrize(
+    ("function", "utility"),
+    [
+        (AlphaFair(0), lambda u: u),
+        (AlphaFair(3), lambda u: -Fraction(1, u**2)),
+        (KolmPollak(math.log(2)), lambda u: -Fraction(1, 2**u)),
+        (Custom(lambda u: np.minimum(u, 8)), lambda u: min(u, 8)),
+    ],
+)
+@seeded
+@given(problems(), st.sampled_from([1, 0.1, 1 / 3, 1e9]))
+def test_spending_equals_brute_force(function, utility, problem, unit):
+    rows, budget, places, fill = problem
+    benefit, baseline, cost, count = np.array(rows).T
+    worth = [utility(b + a) - utility(b) for a, b, *_ in rows]
+    best = best_worth(worth, cost, count, budget, places, fill)
+    people = People(benefit * 1.0, baseline * 1.0, count * 1.0)
+    if best is None:
+        with pytest.raises(InputError, match="cannot fill the places"):
+            spend(function, people, cost * float(unit), budget * unit, places, fill=fill)
+        return
+    result = spend(function, people, cost * float(unit), budget * unit, places, fill=fill)
+    taken = result.chance * count
+    assert (result.optimal, result.gap) == (True, 0)
+    assert float(np.dot(worth, taken)) == pytest.approx(float(best), abs=1e-12)
+    assert result.spent == pytest.approx(cost @ taken * unit)
+    assert result.spent <= budget * unit
+    assert taken.sum() == pytest.approx(places) if fill else not taken[benefit <= 0].any()
+    assert places is None or taken.sum() <= places + 1e-9
+
+    each = np.repeat(np.arange(len(rows)), count)[::-1]
+    repeated = People(people.benefit[each], people.baseline[each])
+    again = spend(function, repeated, cost[each] * float(unit), budget * unit, places, fill=fill)
+    assert (again.chance == result.chance[each]).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("alpha", [3, 50, 400])
+def test_steep_welfare_on_dollar_incomes(alpha, seed):
+    rng = np.random.default_rng(seed)
+    benefit, baseline, cost = rng.integers([-2_000, 8_000, 500], [9_000, 90_000, 9_000], (9, 3)).T.tolist()
+    worth = [Fraction(b) ** (1 - alpha) - Fraction(b + a) ** (1 - alpha) for a, b in zip(benefit, baseline)]
+    common = math.lcm(*(x.denominator for x in worth))
+    worth = np.array([int(x * common) for x in worth], object)
+    places, fill = [(None, False), (4, False), (3, True)][seed % 3]
+    people = People(np.array(benefit, float), np.array(baseline, float))
+    result = spend(AlphaFair(alpha), people, np.array(cost, float), 16_000, places, fill=fill)
+    assert worth @ result.chance.astype(int) == best_worth(worth, cost, [1] * 9, 16_000, places, fill)
+    assert result.gap < 1e-9
+
+
+def by_dynamic_programming(worth, cost, budget):
+    best = np.zeros(budget + 1)
+    for gain, price in zip(worth, cost):
+        best[price:] = np.maximum(best[price:], best[:-price] + gain)
+    return best[-1]
+
+
+@pytest.mark.parametrize("seconds", [0, 60])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gap_is_a_true_bound_even_when_time_runs_out(seed, seconds, monkeypatch):
+    monkeypatch.setattr(knapsack, "SECONDS", seconds)
+    rng = np.random.default_rng(seed)
+    cost = rng.integers(20, 100, 600)
+    benefit = cost * rng.uniform(0.5, 1.5, 600)
+    result = spend(AlphaFair(0), People(benefit, np.ones(600)), cost * 1.0, 9_001, None, fill=False)
+    missed = 1 - benefit @ result.chance / by_dynamic_programming(benefit, cost, 9_001)
+    assert missed <= result.gap + 1e-12
+    assert result.optimal == (result.gap == 0)
+    assert result.optimal or not seconds
+
+
+def test_equal_costs_are_a_capacity():
+    people = People(*np.random.default_rng(0).uniform(1, 2, (2, 20_000)))
+    result = spend(AlphaFair(2), people, np.full(20_000, math.pi), 5_000.5 * math.pi, None, fill=False)
+    assert result.optimal
+    assert (result.chance == AlphaFair(2).choose(people, 5_000, fill=False)).all()
+
+
+@pytest.mark.parametrize(
+    ("cost", "budget", "selected"),
+    [([0.1, 0.2], 0.3, 2), ([0.1, 0.2000000001], 0.3, 1), ([5e11, 5e11 + 0.01], 1e12, 1), ([0, 1], 0, 1)],
+)
+def test_the_budget_holds_to_the_last_digit(cost, budget, selected):
+    result = spend(
+        AlphaFair(0), People(np.ones(2), np.ones(2)), np.array(cost, float), budget, None, fill=False
+    )
+    assert result.chance.sum() == selected
+    assert result.spent <= budget
+
+
+def test_of_people_with_the_same_worth_and_cost_the_worst_off_come_first():
+    people = People(np.ones(4), np.array([3.0, 2, 1, 2]))
+    assert spend(AlphaFair(0), people, np.ones(4), 2, None, fill=False).chance.tolist() == [0, 0.5, 1, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"function": Leximin()}, "no exact method for a budget with leximin"),
+        ({"function": AlphaFair(math.inf)}, "finite --alpha"),
+        ({"function": UtilityThreshold(1)}, "no exact method"),
+        ({"budget": -1}, "0 or more"),
+        ({"budget": math.nan}, "0 or more"),
+        ({"fill": True}, "needs --capacity"),
+        ({"fill": True, "places": 2}, "cheapest selection of 2 people costs 5"),
+        ({"people": People(np.ones(2), np.ones(2), np.array([1, 1.5]))}, "whole counts"),
+    ],
+)
+def test_refusals(change, message):
+    usual = {"function": AlphaFair(1), "people": People(np.ones(2), np.ones(2)), "budget": 4, "places": None}
+    with pytest.raises(InputError, match=message):
+        spend(**{**usual, "cost": np.array([2.0, 3]), "fill": False, **change})
