@@ -14,6 +14,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from welfair._arrays import Floats
+from welfair._errors import InputError
 from welfair._model.group import Checked
 from welfair._welfare.additive import AlphaFair
 
@@ -48,6 +49,12 @@ def fair_rates(groups: Sequence[Checked], capacity: float, alpha: float) -> Floa
     if excess(low, pivot) > 0:
         span = brentq(excess, low, high, (pivot,), xtol=1e-300, rtol=1e-15, maxiter=2000)
     found = np.array(rates(span, pivot))
+    if not abs(excess(span, pivot)) <= 1e-7 * min(capacity, 1 - capacity) + 1e-10:
+        jumps = np.abs(np.subtract(rates(span * (1 - 1e-12), pivot), rates(span * (1 + 1e-12), pivot)))
+        raise InputError(
+            f'Group "{groups[int(jumps.argmax())].name}": benefit is too concentrated for a cut-off to divide '
+            "the group. Give it more spread, or list the people in a file for select or sweep."
+        )
     # Whether a group is wholly in or out decides the case, and must not hang on rounding.
     return np.where(np.minimum(found, 1 - found) < 1e-14, found.round(), found)
 

@@ -122,8 +122,8 @@ class AcrossAlpha:
             most = max(self.rate("selection_rate", alpha)[behind] for alpha in self._grid)
             if short.benefits.above(0) - ROUNDING <= most < 1:
                 return (
-                    f'"{short.name}" falls short of "{favoured.name}" even with everyone in it who gains '
-                    "selected, and selection would harm the rest"
+                    f'"{short.name}" falls short of "{favoured.name}" even when all its people who gain '
+                    "are selected, and selection would harm the rest"
                 )
             return (
                 f'plain utility (alpha 0) already favours "{favoured.name}" over "{short.name}", '

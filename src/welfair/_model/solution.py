@@ -95,11 +95,12 @@ def _row(across: AcrossAlpha, alpha: float, index: int) -> GroupRates:
     group = across.groups[index]
     rates: dict[str, Any] = {name: float(across.rate(name, alpha)[index]) for name in COMPARED}
     lacking = [name for name in COMPARED if math.isnan(rates[name])]
+    rates.update(dict.fromkeys(lacking))
     harmed = rates["selection_rate"] - group.benefits.above(0)
     return GroupRates(
         group=(group.name,),
         share=group.share,
         harmed=harmed if harmed > ROUNDING else 0.0,
         reason="; ".join(RATES[name].lacking for name in lacking) or None,
-        **rates | dict.fromkeys(lacking),
+        **rates,
     )

@@ -44,10 +44,16 @@ def tidy(stretches: Iterable[Stretch]) -> tuple[Stretch, ...]:
 def _edge(excess: Excess, inside: float, outside: float) -> float:
     """The boundary between the two, erring outward so that a crossing survives narrowing from both sides."""
     low, high = sorted([inside, outside])
+    if high - low < 1e-13 * (1 + low):
+        return outside
     if high == math.inf:
         return inside
     ends = {math.log1p(low): low, math.log1p(high): high}  # so that their signs cannot change by rounding
-    root = brentq(lambda x: excess(ends.get(x, math.expm1(x))) - ROUNDING, *ends, xtol=1e-12, maxiter=500)
+
+    def over(x: float) -> float:
+        return excess(ends.get(x, math.expm1(x))) - ROUNDING
+
+    root = brentq(over, min(ends), max(ends), xtol=1e-12, maxiter=500)
     return min(max(math.expm1(root + math.copysign(1e-11, outside - inside)), low), high)
 
 

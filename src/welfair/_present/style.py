@@ -1,6 +1,6 @@
 """The look that every chart shares, and saving a chart as a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,11 @@ CONFIG: dict[str, Any] = {
         "subtitleFontSize": 12,
     },
 }
+_FROM_SVG: dict[str, Callable[[str], bytes]] = {
+    ".svg": str.encode,
+    ".png": lambda svg: vl_convert.svg_to_png(svg, 2),
+    ".pdf": vl_convert.svg_to_pdf,
+}
 
 
 def scale(names: Sequence[str], styles: Sequence[Any] = COLOURS) -> alt.Scale:
@@ -66,15 +71,14 @@ def styled(chart: Any) -> Any:
     return chart.configure(**CONFIG)
 
 
-def save(chart: Any, path: FilePath) -> None:
-    """Write a chart as SVG, PNG or PDF, by the file's ending."""
-    kind = Path(path).suffix.lower()
-    if kind not in (".svg", ".png", ".pdf"):
-        raise InputError(f'Cannot save a chart as "{path}". End the name in .svg, .png or .pdf.')
+def save(chart: Any, *paths: FilePath) -> None:
+    """Write a chart to each path, as SVG, PNG or PDF by its ending."""
+    kinds = [Path(path).suffix.lower() for path in paths]
+    for path, kind in zip(paths, kinds):
+        if kind not in _FROM_SVG:
+            raise InputError(f'Cannot save a chart as "{path}". End the name in .svg, .png or .pdf.')
     with alt.data_transformers.disable_max_rows():
         svg = vl_convert.vegalite_to_svg(chart.to_dict())
-    with replacing(path) as draft:
-        if kind == ".svg":
-            draft.write_text(svg, encoding="utf-8")
-        else:
-            draft.write_bytes(vl_convert.svg_to_png(svg, 2) if kind == ".png" else vl_convert.svg_to_pdf(svg))
+    for path, kind in zip(paths, kinds):
+        with replacing(path) as draft:
+            draft.write_bytes(_FROM_SVG[kind](svg))
