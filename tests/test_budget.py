@@ -113,6 +113,14 @@ def test_the_gap_is_a_true_bound_even_when_time_runs_out(seed, seconds, monkeypa
     assert result.optimal or not seconds
 
 
+def test_the_solver_prints_nothing(capfd):
+    for seed in range(6):
+        benefit, cost = np.random.default_rng(seed).uniform(1, 10, (2, 1_000))
+        spend(AlphaFair(0), People(benefit, np.ones(1_000)), cost, 1_000, None, fill=False)
+    print("still open")
+    assert capfd.readouterr().out == "still open\n"
+
+
 def test_equal_costs_are_a_capacity():
     people = People(*np.random.default_rng(0).uniform(1, 2, (2, 20_000)))
     result = spend(AlphaFair(2), people, np.full(20_000, math.pi), 5_000.5 * math.pi, None, fill=False)

@@ -180,7 +180,7 @@ def test_limits_are_utilitarian_and_leximin(problem):
 
 @pytest.mark.parametrize("family", THRESHOLDS)
 @settings(seeded, max_examples=60)
-@given(problems(), st.integers(0, 12), st.sampled_from([2.0**-40, 2.0**40]))
+@given(problems(), st.integers(0, 12), st.sampled_from([2.0**-40, 0.1, 0.07, 2.0**40]))
 def test_the_unit_of_utility_changes_nothing(family, problem, threshold, unit):
     rows, places, fill = problem
     people = people_of(rows)

@@ -9,6 +9,7 @@ from welfair._arrays import Floats
 from welfair._errors import InputError, persons
 from welfair._welfare.additive import Additive
 from welfair._welfare.alike import are_whole, counts, merge, starts
+from welfair._welfare.decimals import decimal_scale
 from welfair._welfare.knapsack import Knapsack, solve
 from welfair._welfare.people import People
 
@@ -96,10 +97,8 @@ def _in_whole_units(cost: Floats, budget: float) -> tuple[Floats, float]:
 
     Sums are then exact, so 0.1 + 0.2 fits in 0.3, and no bound counts on change that nobody can use.
     """
-    budget *= 1 + _ROUNDING / 10
-    for scale in (1, 1e2, 1e4, 1e6):
-        whole = np.round(cost * scale)
-        if max(whole.max(), budget * scale) < 2**52 and np.allclose(cost * scale, whole, _ROUNDING / 10, 0):
-            unit = float(np.gcd.reduce(whole.astype(np.int64))) or 1.0
-            return whole / unit, budget * scale // unit
-    return cost, budget * (1 + _ROUNDING / 2)
+    if not (scale := decimal_scale(cost)):
+        return cost, budget * (1 + _ROUNDING / 2)
+    whole = np.round(cost * scale)
+    unit = float(np.gcd.reduce(whole.astype(np.int64))) or 1.0
+    return whole / unit, min(budget, 1e100) * (1 + _ROUNDING / 10) * scale // unit

@@ -7,9 +7,14 @@ rest are a smaller problem, solved the same way on its own scale, and HiGHS gets
 """
 
 import math
+import os
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +26,7 @@ SECONDS = 3.0  # after this long, the search stops at the best selection so far
 _NEAREST = 60  # items in the quick search for a selection near the bound
 _MOST_ITEMS = 2_000  # HiGHS overruns its time limit on many more
 _FAINTEST = 1e-250  # a smaller share of the largest worth is rounded up to this, until rescaling shows it
+_STANDARD_OUTPUT = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -234,17 +240,18 @@ def _highs(problem: Knapsack, taken: Floats, seconds: float) -> tuple[Floats, fl
     bound = math.inf
     # It may still overspend within its tolerance. Then it tries again with a little less.
     for reserve in (0, 0.1):
-        result = milp(
-            -worth_scale * problem.worth,
-            integrality=np.ones(len(problem), int),
-            bounds=Bounds(0, problem.count),
-            constraints=LinearConstraint(
-                rows,
-                [-np.inf, problem.places if problem.fill else -np.inf],
-                [problem.budget * cost_scale - reserve, problem.places],
-            ),
-            options={"time_limit": max(seconds, 0.01), "mip_rel_gap": 0, "presolve": False},
-        )
+        with _quiet():
+            result = milp(
+                -worth_scale * problem.worth,
+                integrality=np.ones(len(problem), int),
+                bounds=Bounds(0, problem.count),
+                constraints=LinearConstraint(
+                    rows,
+                    [-np.inf, problem.places if problem.fill else -np.inf],
+                    [problem.budget * cost_scale - reserve, problem.places],
+                ),
+                options={"time_limit": max(seconds, 0.01), "mip_rel_gap": 0, "presolve": False},
+            )
         if result.x is None:
             break
         if not reserve and result.mip_dual_bound is not None:
@@ -256,6 +263,18 @@ def _highs(problem: Knapsack, taken: Floats, seconds: float) -> tuple[Floats, fl
     gap = bound - float(problem.worth @ taken)
     # A bound that a known selection beats is no proof of anything.
     return taken, max(gap, 0) + 1e-11 if gap > -1e-9 else math.inf
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """HiGHS prints a debugging line to standard output whatever its options say, which would spoil JSON."""
+    with _STANDARD_OUTPUT, Path(os.devnull).open("w") as nowhere, ExitStack() as undo:
+        with suppress(OSError):  # a process may have no standard output
+            saved = os.dup(1)
+            undo.callback(os.close, saved)
+            undo.callback(os.dup2, saved, 1)
+            os.dup2(nowhere.fileno(), 1)
+        yield
 
 
 def _first(count: Floats, number: float) -> Floats:

@@ -5,13 +5,14 @@ equals u when everyone has u, so it is already in the user's units.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from welfair._arrays import Floats
 from welfair._errors import InputError, persons
 from welfair._welfare.alike import are_whole, counts, merge
+from welfair._welfare.decimals import decimal_scale
 from welfair._welfare.floors import Floored
 from welfair._welfare.function import Welfare
 from welfair._welfare.lifts import choose_by_lifts
@@ -26,9 +27,17 @@ class Threshold(Welfare, Floored):
     parameter_name = "T"
 
     def choose(self, people: People, places: float, *, fill: bool) -> Floats:
+        exact = self
+        # Who is worst off must not turn on rounding, as a later stage of leximax builds on the answer.
+        if scale := decimal_scale(np.r_[people.benefit, people.baseline]):
+            people = People(
+                np.round(people.benefit * scale), np.round(people.baseline * scale), people.weight
+            )
+            exact = replace(self, parameter=float(f"{self.parameter * scale:.15g}"))
+
         def lift(people: People, lifts: float) -> Floats:
             merged, _, row = merge(people, people.baseline, people.benefit)
-            return self.lift(merged, lifts)[row]
+            return exact.lift(merged, lifts)[row]
 
         return choose_by_lifts(people, places, lift, fill=fill)
 
