@@ -92,6 +92,14 @@ def test_steep_welfare_on_dollar_incomes(alpha, seed):
     assert result.gap < 1e-9
 
 
+def test_a_choice_that_rounding_hides_is_not_called_optimal():
+    people = People(np.array([20_000.0, 30_000, 5_000]), np.array([9_000.0, 9_000, 90_000]))
+    result = spend(AlphaFair(50), people, np.array([1.0, 2, 1]), 2, None, fill=False)
+    assert not result.optimal
+    assert 0 < result.gap < 1e-8
+    assert spend(AlphaFair(50), people, np.array([1.0, 2, 1]), 3, None, fill=False).optimal
+
+
 def by_dynamic_programming(worth, cost, budget):
     best = np.zeros(budget + 1)
     for gain, price in zip(worth, cost):

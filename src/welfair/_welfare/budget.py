@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from welfair._arrays import Floats
+from welfair._arrays import Bools, Floats
 from welfair._errors import InputError, persons
-from welfair._welfare.additive import Additive
+from welfair._welfare.additive import Additive, Custom
 from welfair._welfare.alike import are_whole, counts, merge, starts
 from welfair._welfare.decimals import decimal_scale
 from welfair._welfare.knapsack import Knapsack, solve
 from welfair._welfare.people import People
 
 _ROUNDING = 1e-14  # how far, as a share of the budget, rounding alone can put a sum of costs over it
+_BLUR = 1e-9  # differentials nearer than this share of each other may be taken in either order
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ def spend(
     if spent > budget * (1 + 2 * _ROUNDING):
         raise RuntimeError(f"The selection costs {spent!r}, over the budget of {budget!r}. This is a bug.")
     chance[rows] = (selected / weight)[merged_row]
+    if not isinstance(function, Custom) and (blurred := _blurred(merged, size, selected / weight)).any():
+        gap, optimal = gap + _BLUR * float(np.abs(problem.worth[item[blurred]]) @ weight[blurred]), False
     gained = float(problem.worth @ taken)
     relative = gap / max(abs(gained), abs(gained + gap)) if gap else 0.0
     return Spending(chance, min(spent, float(budget)), relative, optimal)
@@ -90,6 +93,24 @@ def _check(function: Additive, people: People, budget: float, places: float | No
         raise InputError("--fill fills every place, so it needs --capacity as well as --budget.")
     if not are_whole(people, places or 0):
         raise InputError("A budget is spent on whole people. Give whole counts, not fractional weights.")
+
+
+def _blurred(people: People, size: Floats, chance: Floats) -> Bools:
+    """The rows, which rise by `size`, among which the choice may have turned on rounding.
+
+    Under steep welfare, large benefits from one baseline are all worth the same to the last digit, though
+    the larger is truly worth more.
+    """
+    new = starts(np.minimum(people.baseline, people.outcome))
+    new[1:] |= size[1:] > size[:-1] + _BLUR
+    first = np.flatnonzero(new)
+
+    def varies(values: Floats, share: float) -> Bools:
+        most, least = np.maximum.reduceat(values, first), np.minimum.reduceat(values, first)
+        return np.asarray(most - least > share * np.abs(most))
+
+    shared = varies(chance, 0) | (chance[first] % 1 > 0)
+    return np.asarray((shared & varies(np.abs(people.benefit), 1e-6))[np.cumsum(new) - 1])
 
 
 def _in_whole_units(cost: Floats, budget: float) -> tuple[Floats, float]:

@@ -177,7 +177,7 @@ def _solve(problem: Knapsack, taken: Floats, deadline: float) -> Solution:
 
 def _negligible(problem: Knapsack, gap: float) -> bool:
     """Whether the gap is mere rounding, and too small to hide even the faintest item."""
-    return bool(gap <= min(1e-9, 1e-3 * np.abs(problem.worth[problem.worth != 0]).min()))
+    return bool(gap <= min(1e-10, 1e-3 * np.abs(problem.worth[problem.worth != 0]).min()))
 
 
 def _price(problem: Knapsack, within: Floats) -> tuple[float, Floats]:
