@@ -52,8 +52,8 @@ def fair_rates(groups: Sequence[Checked], capacity: float, alpha: float) -> Floa
     if not abs(excess(span, pivot)) <= 1e-7 * min(capacity, 1 - capacity) + 1e-10:
         jumps = np.abs(np.subtract(rates(span * (1 - 1e-12), pivot), rates(span * (1 + 1e-12), pivot)))
         raise InputError(
-            f'Group "{groups[int(jumps.argmax())].name}": benefit is too concentrated for a cut-off to divide '
-            "the group. Give it more spread, or list the people in a file for select or sweep."
+            f'Group "{groups[int(jumps.argmax())].name}": benefit is too concentrated for a cut-off to '
+            "divide the group. Give it more spread, or list the people in a file for select or sweep."
         )
     # Whether a group is wholly in or out decides the case, and must not hang on rounding.
     return np.where(np.minimum(found, 1 - found) < 1e-14, found.round(), found)
