@@ -1,5 +1,6 @@
 """Flags in, a verb called, a result shown."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from welfair import InputError, __version__
-from welfair._cli.output import complain
+from welfair._cli.output import complain, show_progress
 
 app = App(
     name="welfair",
@@ -16,6 +17,7 @@ app = App(
     help_epilogue="Start with: welfair demo",
     help_format="markdown",
     default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 COMMANDS = {
@@ -45,6 +47,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    show_progress()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

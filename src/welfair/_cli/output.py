@@ -2,10 +2,13 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
 
 from welfair._present.terminal import printable
+from welfair._progress import Advance, display
 from welfair._result import Result
 
 
@@ -13,7 +16,7 @@ def show(result: Result, as_json: bool) -> None:
     if as_json:
         print(json.dumps(result.to_dict(), allow_nan=False))
     elif sys.stdout.isatty():
-        Console().print(result)
+        Console().print(result.__rich__())
     else:
         print(result)
 
@@ -24,3 +27,26 @@ def complain(message: str) -> None:
 
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def show_progress() -> None:
+    """From now on, draw a bar on standard error while long work runs, if that is a terminal."""
+    if not sys.stderr.isatty():
+        return
+    from rich.progress import Progress
+
+    bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+
+    @contextmanager
+    def bar(title: str, total: float | None) -> Iterator[Advance]:
+        if bars.tasks:  # part of a longer task, which has the bar
+            yield lambda _: None
+            return
+        task = bars.add_task(title, total=total)
+        try:
+            with bars:
+                yield lambda done: bars.advance(task, done)
+        finally:
+            bars.remove_task(task)
+
+    display.set(bar)

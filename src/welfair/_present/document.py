@@ -17,11 +17,15 @@ class Bullets(NamedTuple):
     items: Sequence[str]
 
 
+class Code(NamedTuple):
+    text: str
+
+
 class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1  # how many leading columns hold words; the rest hold numbers
 
 
-Block = Heading | Paragraph | Bullets | Table
+Block = Heading | Paragraph | Bullets | Code | Table
 Document = list[Block]

@@ -49,6 +49,30 @@ def group_name(group: Sequence[str | None]) -> str:
     return " / ".join("(unknown)" if part is None else part for part in group)
 
 
+def name(by: Sequence[str], group: Sequence[str | None]) -> str:
+    """A group in a sentence, where a bare code or yes/no needs its column beside it."""
+
+    def part(column: str, label: str | None) -> str:
+        if label is None:
+            return f"unknown {column}"
+        bare = (
+            len(label) < 2
+            or label.lower() in ("true", "false", "yes", "no")
+            or not any(map(str.isalpha, label))
+        )
+        return f'"{column}: {label}"' if bare else label
+
+    return " / ".join(map(part, by, group))
+
+
+def ratio(value: float | None) -> str:
+    """With as many digits as it takes not to show a ratio below four-fifths as 0.80."""
+    digits = 2
+    while value is not None and value < 0.8 <= round(value, digits):
+        digits += 1
+    return decimal(value, digits)
+
+
 def series(items: Iterable[str], most: int = 4) -> str:
     """`a, b and c`, cut short where there are many."""
     words = list(items)

@@ -8,7 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.constrain import Constrain
 from rich.text import Text
 
-from welfair._present.document import Block, Bullets, Document, Heading, Paragraph
+from welfair._present.document import Block, Bullets, Code, Document, Heading, Paragraph
 
 WIDTH = 80
 
@@ -39,6 +39,8 @@ def _block(block: Block) -> RenderableType:
         return Text(printable(block.text), style="bold")
     if isinstance(block, Paragraph):
         return Text(printable(block.text), style="dim" if block.quiet else "")
+    if isinstance(block, Code):
+        return Text("\n".join(map(printable, block.text.split("\n"))))
     if isinstance(block, Bullets):
         grid = table.Table.grid(table.Column(width=2), table.Column(overflow="fold"))
         for item in block.items:
@@ -47,10 +49,11 @@ def _block(block: Block) -> RenderableType:
     grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for position, title in enumerate(block.header):
         lines = Text("\n".join(map(printable, title.split("\n"))))
-        if position < block.labels:
-            grid.add_column(lines, overflow="fold")
-        else:
-            grid.add_column(lines, justify="right", no_wrap=len(block.header) <= 7, overflow="fold")
+        # A number is never split. Words fold to make room, in the header too.
+        widest = max((len(row[position]) for row in block.rows), default=0)
+        is_words = position < block.labels
+        fixed = not is_words and max(map(len, title.split("\n"))) <= widest
+        grid.add_column(lines, justify="left" if is_words else "right", no_wrap=fixed, overflow="fold")
     for row in block.rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))
     return grid

@@ -9,13 +9,15 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
 from welfair._arrays import Floats, Ints
 from welfair._errors import InputError
-from welfair._welfare.cutoff import Cut, cut, leximin_keys, rounding
+from welfair._welfare.bracket import FROM_ROWS, bracket
+from welfair._welfare.cutoff import Cut, cut, last_score, leximin_keys, rounding
 from welfair._welfare.function import Welfare
 from welfair._welfare.people import People
 
@@ -47,19 +49,31 @@ class Additive(Welfare):
     def score(self, benefit: Floats, baseline: Floats, side: int) -> Floats:
         """Ranks people exactly among benefits of the sign `side`; the rest are infinitely above or below."""
         if side > 0 and benefit.size and benefit.min() > 0:
-            with np.errstate(divide="ignore", over="ignore"):
+            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
                 return self.magnitude(benefit, baseline)
         inner = side * self.log_differential(benefit, baseline) if side else 0.0
         sign = np.sign(benefit)
         return np.where(sign == side, inner, np.where(sign > side, np.inf, -np.inf))
 
-    def cut(self, people: People, places: float) -> Cut:
-        """The best selection of exactly `places` people."""
-        side = side_of_cut(people.sum(people.benefit > 0), people.sum(people.benefit == 0), places)
-        return cut(people, self.score(people.benefit, people.baseline, side), places)
+    def cut(self, people: People, places: float, *, fill: bool = True) -> Cut:
+        """The best selection of exactly `places` people, or of as many as benefit if fewer do and not `fill`."""
+        (least_benefit, least_baseline), _ = people.ends
+        helped = people.total if least_benefit > 0 else people.sum(people.benefit > 0)
+        places = places if fill else min(places, helped)
+        side = 1 if places <= helped else side_of_cut(helped, people.sum(people.benefit == 0), places)
+        score = partial(self.score, side=side)
+        if len(people) >= FROM_ROWS and people.weight is None and least_baseline > 0 and side:
+            above, rows, low, high = bracket(people, places, score, side)
+            rest, left = people[rows], places - people.sum(above)
+            scores = score(rest.benefit, rest.baseline)
+            if 0 < left <= len(rest) and low <= (last := last_score(scores, None, left)) <= high:
+                inner = cut(rest, scores, left, last)
+                above[rows[inner.above]] = True
+                return Cut(above, rows[inner.level], inner.share)
+        return cut(people, score(people.benefit, people.baseline), places)
 
     def choose(self, people: People, places: float, *, fill: bool) -> Floats:
-        return self.cut(people, places if fill else min(places, people.sum(people.benefit > 0))).chance
+        return self.cut(people, places, fill=fill).chance
 
     def order(self, people: People) -> Ints:
         """Rows from the first to be selected to the last."""
@@ -112,8 +126,7 @@ class AlphaFair(Additive):
             return _equivalent(0, people, people.baseline, people.outcome, chance)
         if self.parameter == math.inf:
             return _equivalent(math.inf, people, people.baseline, people.outcome, chance)
-        logs = np.log(people.baseline), np.log(people.outcome)
-        return math.exp(_equivalent(self.parameter - 1, people, *logs, chance))
+        return math.exp(_equivalent(self.parameter - 1, people, *people.logs, chance))
 
     @classmethod
     def scan(cls, people: People) -> Floats:

@@ -17,6 +17,11 @@ class Cut(NamedTuple):
     level: Ints  # rows at the cut-off, among which any choice gives the same welfare
     share: Floats  # the chance that the tie rule gives each of those
 
+    @classmethod
+    def of(cls, chance: Floats) -> "Cut":
+        level = np.flatnonzero((chance > 0) & (chance < 1))
+        return cls(chance == 1, level, chance[level])
+
     @property
     def chance(self) -> Floats:
         chance = self.above.astype(float)
@@ -48,20 +53,20 @@ def leximin_keys(people: People) -> Iterator[Floats]:
     yield people.benefit
 
 
-def cut(people: People, score: Floats, places: float) -> Cut:
+def cut(people: People, score: Floats, places: float, last: float | None = None) -> Cut:
     """Fill the places by score. Scores that only rounding tells apart are ordered by leximin."""
     if places <= 0 or not len(people):
         return Cut(np.zeros(len(people), bool), np.zeros(0, int), np.zeros(0))
-    last = last_score(score, people.weight, places)
+    last = last_score(score, people.weight, places) if last is None else last
     above = score > last + rounding(last)
     level = np.flatnonzero((score >= last - rounding(last)) ^ above)
     tied = people[level]
     share = _share(tied, places - people.sum(above))
-    if len(level) > 1 and np.ptp(np.minimum(tied.baseline, tied.outcome)) == 0:
+    if len(level) > 1 and share.min() < share.max() and not np.ptp(np.minimum(tied.baseline, tied.outcome)):
         # With the same lower utility, scores that look equal hide a real order, which leximin has found.
-        above[level[share == 1]] = True
-        partly = (share > 0) & (share < 1)
-        level, share = level[partly], share[partly]
+        last_in = tied.benefit == tied.benefit[share > 0].min(initial=np.inf)
+        above[level[(share > 0) & ~last_in]] = True
+        level, share = level[last_in], share[last_in]
     return Cut(above, level, share)
 
 

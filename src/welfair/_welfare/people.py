@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from welfair._arrays import Bools, Floats, Ints
+from welfair._welfare import threads
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,31 @@ class People:
     def outcome(self) -> Floats:
         """Utility if selected."""
         return self.baseline + self.benefit
+
+    @cached_property
+    def logs(self) -> tuple[Floats, Floats]:
+        """Of the baseline and the outcome."""
+        return np.log(self.baseline), np.log(self.outcome)
+
+    @cached_property
+    def ends(self) -> Floats:
+        """The least benefit and baseline, then the greatest. NaN carries through."""
+        if not len(self):
+            return np.zeros((2, 2))
+
+        def of(rows: slice) -> list[list[float]]:
+            benefit, baseline = self.benefit[rows], self.baseline[rows]
+            return [[benefit.min(), baseline.min()], [benefit.max(), baseline.max()]]
+
+        least, most = np.swapaxes(threads.each(of, threads.blocks(len(self))), 0, 1)
+        return np.array([least.min(axis=0), most.max(axis=0)])
+
+    def within(self, least: float, most: float) -> bool:
+        """Whether every utility lies between these, which NaN does not."""
+        benefit, baseline = self.ends[0]
+        if not ((np.abs(self.ends) <= most).all() and baseline >= least):
+            return False
+        return bool(baseline + min(benefit, 0) >= least or self.outcome.min() >= least)
 
     @cached_property
     def total(self) -> float:

@@ -1,0 +1,289 @@
+"""Make a selection: among rows in memory, or where an engine holds them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from welfair._analysis.loss import Reckoning, by_group
+from welfair._analysis.selection import ADDED, Budget, Choice, Cutoff, HeldParity, Summary, summarise
+from welfair._arrays import Bools, Floats
+from welfair._data import engines, output
+from welfair._data.dataset import Dataset
+from welfair._data.source import Frame
+from welfair._errors import InputError
+from welfair._files import FilePath
+from welfair._parity.rates import PARITIES, RATES, Counts
+from welfair._parity.samples import defined
+from welfair._parity.tally import Groups
+from welfair._welfare.additive import Additive, AlphaFair
+from welfair._welfare.crowd import LocalCrowd
+from welfair._welfare.cutoff import Cut
+from welfair._welfare.function import Welfare
+from welfair._welfare.lottery import draw
+from welfair._welfare.people import People
+from welfair._welfare.queues import Ranking
+
+CAUTION = (
+    "so each group has its own cut-off. Some laws forbid that, such as United States law on employment tests "
+    "and on credit. Take advice before deciding about people this way."
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    dataset: Dataset
+    function: Welfare
+    places: float | None
+    fill: bool
+    seed: int
+    tables: Sequence[Groups]
+
+    def notes(self, selected: float, own_cutoffs: str | None, *, limited: bool = False) -> tuple[str, ...]:
+        notes = self.dataset.notes
+        if self.places and not limited and (empty := self.places - selected):
+            notes.append(
+                f"{empty:,.0f} of the places stay empty, since nobody else would benefit. --fill fills them."
+            )
+        used = set(self.dataset.formulas["baseline"].columns.values())
+        if own_cutoffs is None and any(used & set(group.columns.values()) for group in self.dataset.groups):
+            own_cutoffs = "The baseline depends on the group"
+        if own_cutoffs:
+            notes.append(f"{own_cutoffs}, {CAUTION}")
+        header = self.dataset.source.header
+        renamed = [(old, new) for old, new in zip(header, output.names(header, ADDED)) if old != new]
+        return (*notes, *(f'In the output, your column "{old}" is called "{new}".' for old, new in renamed))
+
+
+class LocalChoice(Choice):
+    """`people.group` is the block, where there are groups."""
+
+    def __init__(self, task: Task, people: People) -> None:
+        self.task, self.people = task, people
+        self.cost: Floats | None = None
+        self.budget: Budget | None = None
+        self.parity: HeldParity | None = None
+
+    def freely(self) -> "LocalChoice":
+        function, places = self.task.function, self.task.places
+        assert places
+        if isinstance(function, Additive):
+            return self._drawn(function.cut(self.people, places, fill=self.task.fill))
+        people = self._crowd.grouped(self.people) if function.uses_groups else self.people
+        chance = function.choose(people, places, fill=self.task.fill)
+        return self._drawn(Cut.of(chance), by=people.group if function.uses_groups else None)
+
+    def within_budget(self, cost: Floats, budget: float) -> "LocalChoice":
+        self.cost = cost
+        spending = self._spend(self.task.function, budget)
+        self.budget = Budget(budget, spending.spent, spending.gap, spending.optimal)
+        return self._drawn(Cut.of(spending.chance), by=cost)
+
+    def with_parity(self, name: str, tolerance: float, min_group: int) -> "LocalChoice":
+        from welfair._analysis.costs import priced
+        from welfair._welfare.constrained import Policies, Unmet
+
+        task, groups = self.task, self.task.tables[-1]
+        reckoning = Reckoning(self._crowd, task.function, np.zeros(0), fill=task.fill)
+        assert reckoning.ranking
+        bound = groups.comparable(min_group)
+        policies = Policies(reckoning.ranking, groups.of_block, bound, self._crowd.places, fill=task.fill)
+        try:
+            ranked = policies.best(name, tolerance)
+        except Unmet as unmet:
+            raise InputError(
+                f"Cannot select with {PARITIES[name].title}: {unmet}. Try a larger --tolerance, another capacity "
+                f"or parity{'' if task.fill else ', or --fill'}."
+            ) from None
+        chance = reckoning.ranking.unsorted(ranked)
+        self._drawn(Cut.of(chance), by=groups.of_block[self.people.group], alike=False)
+
+        def gap(values: Floats | Bools) -> float | None:
+            parts = (self.people.sum_by_group(values, len(groups.of_block)), self._crowd.everyone)
+            counts = Counts.of(*(groups.collect(part.reshape(-1, 3))[:-1][bound] for part in parts))
+            rates = [RATES[rate](counts) for rate in PARITIES[name].rates]
+            return defined(np.max([np.fmax.reduce(rate) - np.fmin.reduce(rate) for rate in rates]))
+
+        price = priced(reckoning, policies, groups, bound, ranked)
+        self.parity = HeldParity(name, tolerance, gap(chance), gap(self.selected), price)
+        return self
+
+    def column(self, name: str) -> Any:
+        if name != "rank":
+            return self.selected if name == "selected" else self.cut.chance
+        if not isinstance(self.task.function, Additive):
+            return np.full(len(self.people), np.nan)
+        ranking = Ranking.of(self.task.function, self.people)
+        firsts = np.flatnonzero(np.diff(ranking.step, prepend=-1))
+        return ranking.unsorted(firsts[ranking.step] + 1.0)
+
+    def table(self) -> pl.DataFrame:
+        return output.joined(self.task.dataset.source, self._added)
+
+    def write(self, path: FilePath) -> None:
+        output.write(self.task.dataset.source, self._added, path)
+
+    def summary(self) -> Summary:
+        task, people, chance = self.task, self.people, self.cut.chance
+        if self.budget:
+            utilitarian = self._spend(AlphaFair(0.0), self.budget.budget).chance
+        else:
+            utilitarian = AlphaFair(0.0).choose(people, task.places or 0, fill=task.fill)
+        winners = (
+            people.sum_by_group(self.selected, len(task.tables[0].of_block)) if task.tables else self.selected
+        )
+        ranks = isinstance(task.function, Additive) and not (self.budget or self.parity)
+        return summarise(
+            task.function,
+            people,
+            chance,
+            gain=people.benefit,
+            winners=np.asarray(winners),
+            most=people.sum(utilitarian * people.benefit),
+            tables=task.tables,
+            notes=task.notes(
+                people.sum(self.selected), self._own_cutoffs(), limited=bool(self.budget or self.parity)
+            ),
+            cutoff=last_selected(people, self.cut) if ranks else None,
+            budget=self.budget,
+            parity=self.parity,
+        )
+
+    @cached_property
+    def _added(self) -> pl.DataFrame:
+        added = pl.DataFrame({name: self.column(name) for name in ADDED})
+        return added.with_columns(pl.col("rank").fill_nan(None).cast(pl.Int64))
+
+    @cached_property
+    def _crowd(self) -> LocalCrowd:
+        return LocalCrowd(self.people, self.task.places or 0, self.task.tables[-1].of_block)
+
+    def _spend(self, function: Any, budget: float) -> Any:
+        from welfair._welfare.budget import spend
+
+        assert self.cost is not None
+        return spend(function, self.people, self.cost, budget, self.task.places, fill=self.task.fill)
+
+    def _drawn(self, cut: Cut, by: Any = None, *, alike: bool = True) -> "LocalChoice":
+        """Where the chances are those of `alike` people, each kind wins exactly its share."""
+        self.cut, self.selected = cut, cut.above.copy()
+        rows, kinds = cut.level, [cut.share]
+        if by is not None:
+            kinds.insert(0, by[rows])
+        if alike and (by is not None or not isinstance(self.task.function, Additive)):
+            kinds += [self.people.benefit[rows], self.people.baseline[rows]]
+        self.selected[rows] = draw(cut.share, kinds, self.task.seed)
+        return self
+
+    def _own_cutoffs(self) -> str | None:
+        if self.parity or self.task.function.uses_groups:
+            return f"{'The parity' if self.parity else 'This welfare function'} works on groups"
+        for groups in self.task.tables if self.task.function != AlphaFair(0) else ():
+            sizes = groups.total(self._crowd.everyone)
+            means = by_group(groups, self.people, self.people.baseline) / np.maximum(sizes, 1)
+            by_group_alone = np.allclose(
+                self.people.baseline, means[groups.of_block[self.people.group]], 1e-9, 0
+            )
+            if by_group_alone and sizes.max() > 1 and np.ptp(self.people.baseline):
+                return "The baseline depends on the group"
+        return None
+
+
+def last_selected(people: People, cut: Cut) -> Cutoff | None:
+    chosen = cut.level[cut.share > 0]
+    if not len(chosen):
+        return None
+    last = (
+        chosen[AlphaFair(np.inf).order(people[chosen])[-1]] if np.ptp(people.baseline[chosen]) else chosen[0]
+    )
+    return Cutoff(float(people.benefit[last]), float(people.baseline[last]))
+
+
+class EngineChoice(Choice):
+    def __init__(self, task: Task, frame: Frame, block: nw.Expr, rows: int) -> None:
+        from welfair._data import remote
+
+        assert task.places
+        assert isinstance(task.function, AlphaFair)
+        self.task, self.function, self.block = task, task.function, block
+        blocks = len(task.tables[0].of_block) if task.tables else 1
+        self.crowd = remote.RemoteCrowd(
+            task.dataset, frame, remote.sample(task.dataset, frame, rows), task.places, blocks
+        )
+        self.people, self.kinds, self.cut = self._choose(self.function)
+
+    def _choose(self, function: AlphaFair) -> tuple[People, pl.DataFrame, Cut]:
+        def cut(people: People) -> Cut:
+            return function.cut(people, self.crowd.places, fill=self.task.fill)
+
+        people, kinds = self.crowd.condensed(function, ["block"], lambda people, _: cut(people).level)
+        return people, kinds, cut(people)
+
+    @cached_property
+    def _marked(self) -> Frame:
+        """The engine's rows with `__chance` and `__selected`."""
+        frame = self.task.dataset.columns.frame.with_columns(
+            __bin=self.crowd.bin(self.function, "__benefit", "__baseline")
+        )
+        chances = self.kinds.select(
+            __bin="bin", __benefit="benefit", __baseline="baseline", __chance=self.cut.chance
+        )
+        closed = chances.filter(pl.col("__benefit").is_null()).select("__bin", __whole="__chance")
+        opened = chances.drop_nulls().select("__benefit", "__baseline", __own="__chance")
+        for known in (closed, opened):
+            keys = known.columns[:-1]
+            frame = frame.join(engines.small_table(frame, known.unique(keys)), on=keys, how="left")
+        chance = nw.col("__chance")
+        frame = frame.with_columns(__chance=nw.coalesce("__own", "__whole"))
+        shared = (self.cut.share > 0) & (self.cut.share < 1)
+        sure = frame.with_columns(__selected=chance == 1)
+        if not shared.any():
+            return sure
+        places = round(self.people[self.cut.level].sum(self.cut.share * shared))
+        tied = engines.with_ticket(frame.filter((chance > 0) & (chance < 1)), self.task.seed)
+        tied = tied.with_row_index("__turn", order_by="__ticket").with_columns(
+            __selected=nw.col("__turn") < places
+        )
+        return nw.concat(
+            [sure.filter((chance == 0) | (chance == 1)), tied.select(sure.collect_schema().names())]
+        )
+
+    def table(self) -> Any:
+        header = self.task.dataset.source.header
+        own = {new: nw.col(old) for old, new in zip(header, output.names(header, ADDED))}
+        return self._marked.select(**own, selected="__selected", chance="__chance").to_native()
+
+    def column(self, name: str) -> Any:
+        raise InputError(
+            f"{self.task.dataset.source.origin.name} has no row order, and is not brought into memory. "
+            "Use .table, which has the columns selected and chance."
+        )
+
+    def write(self, path: FilePath) -> None:
+        raise InputError(
+            f"{self.task.dataset.source.origin.name} is written by its engine. Save .table there."
+        )
+
+    def summary(self) -> Summary:
+        def gain(kinds: pl.DataFrame) -> Floats:
+            return (kinds["gain"] / kinds["size"]).to_numpy()
+
+        won = self._marked.filter(nw.col("__selected")).select(block=self.block, any="__selected")
+        counts = self.task.dataset.columns.collect(won.group_by("block").agg(nw.len()))
+        winners = np.bincount(counts["block"], counts["len"], self.crowd.blocks).astype(float)
+        people, kinds, cut = self._choose(AlphaFair(0.0))
+        return summarise(
+            self.function,
+            self.people,
+            self.cut.chance,
+            gain=gain(self.kinds),
+            winners=winners,
+            most=people.sum(cut.chance * gain(kinds)),
+            tables=self.task.tables,
+            notes=self.task.notes(winners.sum(), None),
+            cutoff=last_selected(self.people, self.cut),
+        )

@@ -1,0 +1,38 @@
+"""What an auditor should know about the data before trusting the tables."""
+
+from collections.abc import Iterator, Sequence
+
+from welfair._errors import persons
+from welfair._parity.tally import MISSING, NO, YES, Groups, Tally
+
+
+def data_notes(tally: Tally, tables: Sequence[Groups], *, decided: bool = True) -> Iterator[str]:
+    people = tally.sums[:, 0].sum(axis=0)  # by decision and label
+    if undecided := people[MISSING].sum():
+        yield f"There is no decision for {persons(undecided)}, who {_are(undecided)} left out of every rate."
+    for groups in tables:
+        if len(groups.by) > 1:
+            continue
+        if unknown := groups.sums[-1, 0].sum():
+            yield f'"{groups.by[0]}" is not known for {persons(unknown)}, who {_are(unknown)} in none of its groups.'
+        counts = groups.heads
+        pairs = {
+            "label": (counts.qualified, counts.unqualified),
+            "decision": (counts.selected, counts.rejected),
+        }
+        for name, (yes, no) in pairs.items():
+            if yes.any() and no.any() and not (yes * no).any() and len(groups) < counts.people.sum():
+                yield f'"{groups.by[0]}" tells the {name} exactly, so it may be the {name} rather than a group.'
+    if not tally.labelled:
+        return
+    if unlabelled := people[:MISSING, MISSING].sum():
+        yield f"There is no label for {persons(unlabelled)}, who {_are(unlabelled)} counted only in the selection rate."
+    if decided and people[NO].sum() and not people[NO, YES]:
+        yield (
+            "No rejected person is known to be qualified. If that is because outcomes are seen only for the "
+            "selected, as with loans, only the selection rate and precision mean anything."
+        )
+
+
+def _are(count: float) -> str:
+    return "is" if count == 1 else "are"

@@ -1,0 +1,76 @@
+"""The fair selection as alpha varies, computed where it is needed and remembered."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from welfair._arrays import Bools, Floats
+from welfair._parity.rates import Counts
+from welfair._parity.tally import Groups
+from welfair._progress import progress
+from welfair._welfare.crowd import Crowd, Shares
+from welfair._welfare.function import Welfare
+
+
+class Points(NamedTuple):
+    """Fair selections of one table. The arrays run over alpha and then group; `most` has the unknown last."""
+
+    alphas: Floats
+    counts: Counts
+    chosen: Floats
+    least: Floats
+    most: Floats
+
+
+class Path:
+    """Alpha stands for the parameter of whichever `family` of welfare functions is given."""
+
+    def __init__(self, crowd: Crowd, family: Callable[[float], Welfare], scan: Floats) -> None:
+        self.crowd, self.family, self.scan = crowd, family, scan
+        self._found: dict[float, Shares] = {}
+
+    def shares(self, alphas: Iterable[float]) -> list[Shares]:
+        wanted = [float(alpha) for alpha in alphas]
+        if new := [alpha for alpha in dict.fromkeys(wanted) if alpha not in self._found]:
+            with progress("Selecting across alpha"):
+                self._found |= zip(new, self.crowd.shares([self.family(alpha) for alpha in new]))
+        return [self._found[alpha] for alpha in wanted]
+
+    def points(self, groups: Groups, alphas: Sequence[float] | Floats) -> Points:
+        by_block = np.array([shares[:3] for shares in self.shares(alphas)])
+        chosen, least, most = np.swapaxes(groups.collect(by_block.reshape(len(alphas), 3, -1, 3)), 0, 1)
+        everyone = groups.collect(self.crowd.everyone.reshape(-1, 3))
+        # Sums of fractional weights can pass their total by a crumb.
+        counts = Counts.of(np.minimum(chosen, everyone)[:, :-1], everyone[:-1])
+        return Points(
+            np.asarray(alphas, dtype=float), counts, *(part.sum(axis=-1) for part in (chosen, least, most))
+        )
+
+    def refine(self, groups: Groups, unsettled: Callable[[Points], Bools]) -> Points:
+        """Scan, then keep splitting the intervals that `unsettled` marks. A rate need not be monotone."""
+        points = self.points(groups, self.scan)
+        parts = np.arange(1, self.crowd.sections) / self.crowd.sections
+        for _ in range(40):
+            marked = np.flatnonzero(unsettled(points) & np.isfinite(points.alphas[1:]))
+            if not len(marked):
+                break
+            low, high = points.alphas[marked, None], points.alphas[marked + 1, None]
+            points = self.points(groups, np.union1d(points.alphas, low + (high - low) * parts))
+        return points
+
+    def wider_than(self, points: Points, precision: float) -> Bools:
+        """The intervals that are wider than this share of their alpha, or of the scan's unit near 0."""
+        return np.diff(points.alphas) > precision * np.maximum(points.alphas[:-1], 20 * self.scan[1])
+
+
+def runs(flags: Bools) -> list[tuple[int, int]]:
+    """The first and last position of each run of true flags."""
+    edges = np.flatnonzero(np.diff(np.r_[False, flags, False]))
+    return list(zip(edges[::2].tolist(), (edges[1::2] - 1).tolist()))
+
+
+def changes(states: Floats | Bools) -> Bools:
+    """The intervals over which any state changes. Alpha runs along the first axis."""
+    flat = np.nan_to_num(states.reshape(len(states), -1).astype(float), nan=9)
+    return np.asarray((flat[1:] != flat[:-1]).any(axis=1))

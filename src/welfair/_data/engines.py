@@ -1,0 +1,54 @@
+"""The few things that Narwhals leaves to each engine."""
+
+import narwhals as nw
+import polars as pl
+
+from welfair._data.source import Frame
+from welfair._errors import InputError
+
+
+def collect(query: Frame, name: str) -> pl.DataFrame:
+    if not query.implementation.is_polars():
+        table: pl.DataFrame = query.collect(backend="polars").to_native()
+        return table
+    try:
+        native: pl.LazyFrame = query.to_native()
+        return native.collect()
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise unreadable(name, error) from error
+
+
+def unreadable(name: str, error: Exception) -> InputError:
+    cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
+    return InputError(
+        f'Cannot read "{name}": {cause}. Check that it is whole, that its extension matches its format, that '
+        "any quotes are paired, and that JSON has one record a line."
+    )
+
+
+def limit(query: Frame, rows: int) -> Frame:
+    """At most so many rows, so that no mistake can bring a whole table back."""
+    return nw.from_native(query.to_native().limit(rows))
+
+
+def small_table(beside: Frame, table: pl.DataFrame) -> Frame:
+    """A table of numbers, sent to the engine that holds `beside`."""
+    native = beside.to_native()
+    if not beside.implementation.is_duckdb():
+        return nw.from_native(native.sparkSession.createDataFrame(table.to_arrow()).hint("broadcast"))
+    types = {name: "double" if dtype.is_float() else "bigint" for name, dtype in table.schema.items()}
+    lists = (
+        f"unnest(string_split('{','.join(map(repr, table[name].to_list()))}', ','))::{kind} as \"{name}\""
+        for name, kind in types.items()
+    )
+    return nw.from_native(native.limit(0).aggregate("count(*)").project(", ".join(lists)).limit(len(table)))
+
+
+def with_ticket(frame: Frame, seed: int) -> Frame:
+    """Add `__ticket`, a seeded draw from 0 to 1 for each row."""
+    native = frame.to_native()
+    if frame.implementation.is_duckdb():
+        return nw.from_native(
+            native.project(f"*, hash(hash(row_number() over (), {seed:d})) / 2^64 as __ticket")
+        )
+    return nw.from_native(native.selectExpr("*", f"rand({seed:d}) as __ticket"))

@@ -1,0 +1,99 @@
+"""Open a table that is already in memory or in an engine. The caller's data is never changed."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+from narwhals import dependencies
+
+from welfair._data.cells import Reading
+from welfair._data.formula import Request
+from welfair._data.source import Origin, Source, numbered, positions, slot
+from welfair._errors import InputError
+
+_IN_MEMORY = Origin("a table in memory")
+
+
+def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Source:
+    if isinstance(data, str | os.PathLike):
+        from welfair._data.files import open_file
+
+        return open_file(os.fspath(data), requests, reading)
+    if isinstance(data, nw.DataFrame | nw.LazyFrame):
+        data = data.to_native()
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return from_polars(data.lazy(), _IN_MEMORY)
+    if isinstance(data, Mapping) or dependencies.is_pandas_dataframe(data):
+        return _from_columns(list(data.items()), requests)
+    if dependencies.is_pyarrow_table(data):
+        return _from_columns(list(zip(data.column_names, data.columns)), requests)
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame) and (frame.implementation.is_duckdb() or _is_spark(frame)):
+        header = frame.collect_schema().names()
+        used = {slot(position): nw.col(header[position]) for position in positions(header, requests)}
+        name = "a Spark table" if _is_spark(frame) else "a DuckDB table"
+        return Source(header, frame.with_columns(**used), None, Origin(name))
+    raise InputError(
+        f"Cannot read a {type(data).__name__}. Give a file's path, a dict of arrays, or a pandas, Polars, "
+        "PyArrow, DuckDB or Spark table."
+    )
+
+
+def from_polars(frame: pl.LazyFrame, origin: Origin) -> Source:
+    header = frame.collect_schema().names()
+    if not header:
+        raise InputError("The table has no columns. Give one with a row for each person.")
+    slots = frame.rename({name: slot(position) for position, name in enumerate(header)})
+    return Source(header, numbered(slots), slots.collect, origin)
+
+
+def _is_spark(frame: nw.LazyFrame[Any]) -> bool:
+    return frame.implementation.is_pyspark() or frame.implementation.is_pyspark_connect()
+
+
+def _from_columns(columns: list[tuple[Any, Any]], requests: Sequence[Request]) -> Source:
+    if not columns:
+        raise InputError("The table has no columns. Give one with a row for each person.")
+    header = [str(name) for name, _ in columns]
+    indexes = [(name, values.index) for name, values in columns if dependencies.is_pandas_series(values)]
+    for name, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
+            raise InputError(
+                f'The Series "{indexes[0][0]}" and "{name}" have different indexes, so their rows may not '
+                "be the same people. Align them first, with pd.DataFrame(data)."
+            )
+
+    def convert(wanted: Sequence[int]) -> pl.DataFrame:
+        series = {slot(position): _series(header[position], columns[position][1]) for position in wanted}
+        if len({len(values) for values in series.values()}) > 1:
+            sizes = ", ".join(f'"{header[at]}" has {len(series[slot(at)]):,}' for at in wanted)
+            raise InputError(f"The columns differ in length: {sizes}. Give one value for each person.")
+        return pl.DataFrame(series)
+
+    used = convert(positions(header, requests))
+    return Source(header, numbered(used), lambda: convert(range(len(header))), _IN_MEMORY)
+
+
+def _series(name: str, values: Any) -> pl.Series:
+    if isinstance(values, str | Mapping | set) or not hasattr(values, "__len__") or _is_matrix(values):
+        raise InputError(f'Column "{name}" is not a flat list or array. Give one value for each person.')
+    if np.ma.isMaskedArray(values):
+        values = values.tolist()
+    try:
+        # Polars would share these arrays' memory, and a result must not change when the caller's data does.
+        series = pl.Series(values.copy() if getattr(values, "dtype", None) == np.float64 else values)
+        if series.dtype != pl.Object:
+            return series
+    except (TypeError, ValueError, OverflowError, ImportError, pl.exceptions.PolarsError):
+        pass
+    # Values of mixed types are read as a file's cells would be.
+    absent = ("NoneType", "NAType", "NaTType")
+    cells = [None if type(value).__name__ in absent or value != value else str(value) for value in values]
+    return pl.Series(cells, dtype=pl.String)
+
+
+def _is_matrix(values: Any) -> bool:
+    return bool(getattr(values, "ndim", 1) != 1)

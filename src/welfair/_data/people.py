@@ -1,0 +1,76 @@
+"""From a dataset to the people whom the welfare functions choose among."""
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from welfair._data import utilities
+from welfair._data.dataset import Dataset
+from welfair._data.source import Frame
+from welfair._parity.tally import MISSING, Tally
+from welfair._welfare.people import People
+
+_ALWAYS_MERGE = 50_000  # rows
+
+
+def block(dataset: Dataset, tally: Tally) -> nw.Expr:
+    """Each person's cell of the tally, times three, plus the position of their label."""
+    cell, stride, combined = nw.lit(0, nw.Int64()), 1, np.zeros(len(tally.codes), int)
+    for at, naming in reversed(list(enumerate(dataset.namings))):
+        if codes := {value: stride * (code + 1) for value, code in naming.codes.items()}:
+            cell = cell + nw.col(f"__key{at}").replace_strict(codes, default=0, return_dtype=nw.Int64)
+        combined += stride * (tally.codes[:, at] + 1)
+        stride *= len(naming.grouping.labels) + 1
+    if (np.diff(combined) == 1).all():
+        cell = cell - int(combined[0])
+    else:
+        dense = {code: at for at, code in enumerate(combined.tolist())}
+        cell = cell.replace_strict(dense, default=None, return_dtype=nw.Int64)
+    label = (
+        (1 - nw.col("__qualified").cast(nw.Int64)).fill_null(MISSING) if "qualified" in dataset else MISSING
+    )
+    return (cell * 3 + label).cast(nw.Int32)
+
+
+def columns(dataset: Dataset, **extra: nw.Expr) -> Frame:
+    """`benefit` and `baseline`, `count` and `weight` where they were named, and the extras."""
+    named = ["benefit", "baseline", *(role for role in ("count", "weight") if role in dataset)]
+    return dataset.columns.frame.select(**{name: nw.col(f"__{name}") for name in named}, **extra)
+
+
+def rows(dataset: Dataset, frame: Frame, positive: bool) -> tuple[People, pl.DataFrame]:
+    """Everyone in memory, in the table's order."""
+    table = dataset.columns.collect(frame).rechunk()
+    if table.is_empty():
+        raise dataset.empty()
+    utilities.check(dataset, positive, people := as_people(table))
+    return people, table
+
+
+def has_few_kinds(sample: pl.DataFrame) -> bool:
+    return sample.drop("count", strict=False).n_unique() < len(sample) / 2
+
+
+def kinds(frame: Frame) -> Frame:
+    """One row for each kind of person, with their `count`."""
+    names = frame.collect_schema().names()
+    count = nw.col("count").sum() if "count" in names else nw.len().alias("count")
+    return frame.group_by([name for name in names if name != "count"]).agg(count)
+
+
+def merged(table: pl.DataFrame) -> pl.DataFrame:
+    """The kinds in a fixed order, unless there are too many for that to pay."""
+    if len(table) > _ALWAYS_MERGE and not has_few_kinds(table.sample(20_000, with_replacement=True, seed=0)):
+        return table
+    found: pl.DataFrame = kinds(nw.from_native(table.lazy())).to_native().sort(pl.all()).collect().rechunk()
+    return found.drop("count") if (found["count"] == 1).all() else found
+
+
+def as_people(table: pl.DataFrame) -> People:
+    sizes = [table[name].cast(pl.Float64).to_numpy() for name in ("count", "weight") if name in table]
+    return People(
+        table["benefit"].to_numpy(),
+        table["baseline"].to_numpy(),
+        np.prod(sizes, axis=0) if sizes else None,
+        table["block"].to_numpy() if "block" in table else None,
+    )

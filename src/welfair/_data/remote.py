@@ -1,0 +1,282 @@
+"""Alpha-fair selection among people who stay in Spark or DuckDB.
+
+The engine only sorts people into bins by an approximate score. It sends back the totals of each bin, and
+then the rows of the few bins around a cut-off, among which the exact code chooses. One pass serves every
+alpha in a batch.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from welfair._arrays import Bools, Floats, Ints
+from welfair._data import engines
+from welfair._data.dataset import Dataset
+from welfair._data.source import Frame
+from welfair._errors import InputError
+from welfair._welfare.additive import AlphaFair
+from welfair._welfare.crowd import Crowd, Shares, cells_for
+from welfair._welfare.cutoff import last_score
+from welfair._welfare.grid import Axis, Grid, axes
+from welfair._welfare.people import People
+
+MOST_ROWS = 600_000  # that one pass may send back
+SAMPLE = 20_000
+_BINS = 1024  # for each sign of the benefit
+_UTILITIES = ("benefit", "baseline")
+_FLAT = 1e-8  # this near alpha 1, the logarithm is closer than the engine's powers
+
+
+def sample(dataset: Dataset, frame: Frame, rows: float) -> pl.DataFrame:
+    drawn = engines.with_ticket(frame, 0).filter(nw.col("__ticket") < SAMPLE / rows).drop("__ticket")
+    return dataset.columns.collect(engines.limit(drawn, 2 * SAMPLE))
+
+
+class RemoteCrowd(Crowd):
+    """`frame` has `benefit`, `baseline` and `block`, and perhaps `count`, `weight` and `selected`."""
+
+    sections = 8
+
+    def __init__(
+        self, dataset: Dataset, frame: Frame, drawn: pl.DataFrame, places: float, blocks: int
+    ) -> None:
+        self.dataset, self.places, self.blocks = dataset, places, blocks
+        self.sample = People(drawn["benefit"].to_numpy(), drawn["baseline"].to_numpy())
+        sizes = [nw.col(name) for name in ("count", "weight") if name in drawn]
+        self.frame = frame.with_columns(size=math.prod(sizes, start=nw.lit(1.0, nw.Float64())))
+
+    @cached_property
+    def signs(self) -> Floats:  # type: ignore[override]
+        table = self._fetch(
+            self.frame.with_columns(sign=_sign()).group_by("sign", "block").agg(_total("size"))
+        )
+        signs = np.zeros((3, self.blocks))
+        signs[table["sign"] + 1, table["block"]] = table["size"]
+        return signs
+
+    def shares(self, functions: Sequence[Any]) -> list[Shares]:
+        grid, frame, cells = self._binned
+        bands = [grid.band(function, self.places, self.side) for function in functions]
+        sizes = [len(band.cells) for band in bands]
+        straddling = np.concatenate([cells[band.cells] for band in bands])
+        pairs = pl.DataFrame({"query": np.repeat(np.arange(len(bands)), sizes), "cell": straddling})
+        scales = [self._axis(band.ranking, (band.low, band.high)) for band in bands]
+        rankings: list[Any] = [band.ranking for band in bands]
+        frame = frame.join(self._send(pairs), on="cell").join(self._queries(rankings, scales), on="query")
+        frame = frame.with_columns(bin=_bin(nw.col("alpha"), nw.col("centre"), nw.col("spread")))
+        last = self._last_bins(frame, [band.places for band in bands])
+
+        offset = (nw.col("bin") - nw.col("last")).clip(-2, 2)
+        frame = (
+            frame.join(self._send(last), on="query").with_columns(offset=offset).filter(nw.col("offset") > -2)
+        )
+        table = self._fetch(_opened(frame, nw.col("offset") < 2, "query", "block"))
+        shares = []
+        for query, band in enumerate(bands):
+            part = table.filter(pl.col("query") == query)
+            near, above = part.drop_nulls("benefit"), part.filter(pl.col("benefit").is_null())
+            sure = np.bincount(above["block"], above["size"], self.blocks) + band.inside @ grid.people
+            among = Shares.of(band.ranking, _people(near), self.places - sure.sum(), self.blocks)
+            shares.append(among.plus(sure, float(above["gain"].sum() + grid.gain[band.inside].sum())))
+        return shares
+
+    def values(self, functions: Sequence[Any]) -> list[float]:
+        """NaN at an alpha too large for the engine's sums."""
+        frame = self._scored(functions)
+        last = self._last_bins(frame, [self.places] * len(functions))
+        offset = (nw.col("bin") - nw.col("last")).clip(-2, 2)
+        frame = frame.join(self._send(last), on="query").with_columns(bin=offset)
+        opened = (nw.col("bin").abs() < 2) & (nw.col("crowded") == 0)
+        table = self._fetch(_opened(frame, opened, "query", "bin", sums=self._sums()))
+        values = []
+        for query, function in enumerate(functions):
+            people = self._standing_for(function, table.filter(pl.col("query") == query))
+            usable = people and not last["crowded"][query]
+            values.append(
+                function.value(people, function.choose(people, self.places, fill=True))
+                if usable
+                else math.nan
+            )
+        return values
+
+    def condensed(
+        self, function: AlphaFair, keys: Sequence[str], splits: Callable[[People, pl.DataFrame], Bools | Ints]
+    ) -> tuple[People, pl.DataFrame]:
+        """Few rows that have everyone's welfare under any selection that parts only the rows `splits` marks."""
+        frame = self._scored([function])
+
+        def summary(opened: Ints) -> tuple[People, pl.DataFrame]:
+            is_open = nw.col("bin").is_in([*opened.tolist(), 9 * _BINS])
+            table = self._fetch(_opened(frame, is_open, "bin", *keys, sums=self._sums()))
+            if (people := self._standing_for(function, table)) is None:
+                raise self._refusal(f"the welfare at {function} overflows")
+            return people, table
+
+        people, table = summary(np.zeros(0, int))
+        split = table["bin"].to_numpy()[splits(people, table)]
+        return summary(np.unique(np.add.outer(split, [-1, 0, 1])))
+
+    def bin(self, function: AlphaFair, benefit: str, baseline: str) -> nw.Expr:
+        """The bin of `condensed`, for use on the user's own table."""
+        axis = self._axis(function)
+        numbers = (
+            nw.lit(x, nw.Float64()) for x in (min(function.parameter, 1e300), axis.centre, axis.spread)
+        )
+        return _bin(*numbers, benefit=benefit, baseline=baseline)
+
+    @cached_property
+    def _binned(self) -> tuple[Grid, Frame, Ints]:
+        count = min(cells_for(self.everyone.sum(), self.blocks), MOST_ROWS // (3 * self.blocks))
+        across, down = axes(self.sample.benefit, self.sample.baseline, count)
+        cell = (
+            down.position(nw.col("baseline")).floor() * across.bins
+            + across.position(nw.col("benefit")).floor()
+        )
+        frame = self.frame.with_columns(cell=cell.cast(nw.Int64), gain=nw.col("size") * nw.col("benefit"))
+        ends = {
+            f"{name}_{end}": getattr(nw.col(name), end)() for name in _UTILITIES for end in ("min", "max")
+        }
+        table = self._fetch(frame.group_by("cell", "block").agg(_total("size"), _total("gain"), **ends))
+        cells = table.group_by("cell").agg(pl.col("^.*_min$").min(), pl.col("^.*_max$").max(), pl.sum("gain"))
+        cells = cells.sort("cell")
+        people = np.zeros((len(cells), self.blocks))
+        people[np.searchsorted(cells["cell"], table["cell"]), table["block"]] = table["size"]
+        benefit, baseline = (cells.select(f"{name}_min", f"{name}_max").to_numpy().T for name in _UTILITIES)
+        return Grid(benefit, baseline, people, cells["gain"].to_numpy()), frame, cells["cell"].to_numpy()
+
+    def _axis(self, function: Any, ends: tuple[float, float] = (-math.inf, math.inf)) -> Axis:
+        """Bins between the scores `ends`, or else over the sample's. None is as narrow as the score's error."""
+        if math.isfinite(sum(ends)) and self.side:
+            axis = Axis(self.side * sum(ends) / 2, abs(ends[1] - ends[0]) / 2, _BINS)
+        else:
+            scores = function.log_differential(self.sample.benefit, self.sample.baseline)
+            axis = Axis.fit(np.r_[scores[np.isfinite(scores)], 0.0], _BINS)
+        return axis._replace(spread=max(axis.spread, 1e-6 + 1e-11 * abs(axis.centre)))
+
+    def _queries(self, functions: Sequence[AlphaFair], scales: Sequence[Axis]) -> Frame:
+        columns = {
+            "query": range(len(functions)),
+            "alpha": [min(function.parameter, 1e300) for function in functions],
+            "centre": [axis.centre for axis in scales],
+            "spread": [axis.spread for axis in scales],
+        }
+        return self._send(pl.DataFrame(columns))
+
+    def _scored(self, functions: Sequence[AlphaFair]) -> Frame:
+        frame = self.frame.join(self._queries(functions, list(map(self._axis, functions))), how="cross")
+        return frame.with_columns(bin=_bin(nw.col("alpha"), nw.col("centre"), nw.col("spread")))
+
+    def _last_bins(self, frame: Frame, places: Sequence[float]) -> pl.DataFrame:
+        """For each query, the bin in which the places run out, and whether too many rows lie around it."""
+        table = self._fetch(frame.group_by("query", "bin").agg(_total("size"), nw.len()))
+        found = []
+        for query, left in enumerate(places):
+            part = table.filter(pl.col("query") == query)
+            last = int(last_score(part["bin"].to_numpy(), part["size"].to_numpy(), left)) if len(part) else 0
+            rows = part.filter((pl.col("bin") - last).abs() < 2)["len"].sum()
+            found.append((query, last, int(rows > MOST_ROWS / 2)))
+        return pl.DataFrame(found, ["query", "last", "crowded"], orient="row")
+
+    @cached_property
+    def _unit(self) -> float:
+        """Utilities are raised to powers in this unit, which keeps them within range."""
+        return abs(float(np.median(self.sample.baseline))) or 1.0
+
+    def _sums(self) -> dict[str, nw.Expr]:
+        """U of the baseline and of the outcome, up to a constant factor."""
+        power = 1 - nw.col("alpha")
+
+        def utility(u: nw.Expr) -> nw.Expr:
+            log = nw.when(u > 0).then(u / self._unit).log()
+            curved = nw.when(power.abs() < _FLAT).then(log).otherwise((power * log).clip(-700, 700).exp())
+            return nw.when(power == 1).then(u).otherwise(curved)
+
+        return {
+            "rejected": utility(nw.col("baseline")),
+            "chosen": utility(nw.col("baseline") + nw.col("benefit")),
+        }
+
+    def _standing_for(self, function: AlphaFair, table: pl.DataFrame) -> People | None:
+        """A closed bin becomes one kind of person, with the bin's equivalent utilities."""
+        power = 1 - function.parameter
+        means = table.select("rejected", "chosen").to_numpy().T / table["size"].to_numpy()
+        if power == -math.inf:
+            means = table.select("rejected_least", "chosen_least").to_numpy().T
+        elif abs(power) < _FLAT:
+            means = np.exp(means) * self._unit
+        elif power != 1:
+            if not (np.abs(np.log(means)) < 660).all():
+                return None
+            means = means ** (1 / power) * self._unit
+        exact, is_open = _people(table), table["benefit"].is_not_null().to_numpy()
+        size = np.maximum(np.abs(means[1] - means[0]), 1e-300)
+        return replace(
+            exact,
+            benefit=np.where(is_open, exact.benefit, np.sign(table["gain"].to_numpy()) * size),
+            baseline=np.where(is_open, exact.baseline, means[0]),
+        )
+
+    def _send(self, table: pl.DataFrame) -> Frame:
+        return engines.small_table(self.frame, table)
+
+    def _fetch(self, query: Frame) -> pl.DataFrame:
+        table = self.dataset.columns.collect(engines.limit(query, MOST_ROWS + 1))
+        if len(table) > MOST_ROWS:
+            raise self._refusal(f"over {MOST_ROWS:,} rows would have to leave it")
+        return table.sort(pl.all())
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(
+            f"This cannot run in {self.dataset.source.origin.name}: {cause}. Use fewer groups or alphas, or a "
+            "smaller alpha; round the utilities; or bring the table into memory yourself."
+        )
+
+
+def _total(name: str) -> nw.Expr:
+    return nw.col(name).sum()
+
+
+def _sign(benefit: str = "benefit") -> nw.Expr:
+    return (nw.col(benefit) > 0).cast(nw.Int32) - (nw.col(benefit) < 0).cast(nw.Int32)
+
+
+def _bin(
+    alpha: nw.Expr, centre: nw.Expr, spread: nw.Expr, benefit: str = "benefit", baseline: str = "baseline"
+) -> nw.Expr:
+    """Rises with the differential. This is `AlphaFair.magnitude` to nine digits, without log1p and expm1."""
+    a = nw.col(benefit)
+    size, low = nw.when(a != 0).then(a.abs()), nw.col(baseline) + a.clip(upper_bound=0)
+    positive, k = nw.when(low > 0).then(low), (alpha - 1).abs().clip(1e-300, 1e15)
+    ratio = size / positive
+    span = nw.when(ratio < 1e-5).then(ratio * (1 - ratio / 2)).otherwise((1 + ratio).log())
+    gain = nw.when(k * span < 1e-5).then(span * (1 - k * span / 2)).otherwise((1 - (0 - k * span).exp()) / k)
+    curved = (1 - alpha) * (positive.log() + nw.when(alpha < 1).then(span).otherwise(0)) + gain.log()
+    score = (
+        nw.when(alpha == 0).then(size.log()).otherwise(nw.when(alpha > 1e299).then(0 - low).otherwise(curved))
+    )
+    position = Axis(centre, spread, _BINS).position(score).floor() + 2  # type: ignore[arg-type]
+    return (_sign(benefit) * position).fill_null(0).cast(nw.Int64)
+
+
+def _opened(frame: Frame, is_open: nw.Expr, *keys: str, sums: dict[str, nw.Expr] | None = None) -> Frame:
+    """Totals by the keys. Where `is_open`, by kind of person too; elsewhere the utilities are missing."""
+    size, benefit, baseline = nw.col("size"), nw.col("benefit"), nw.col("baseline")
+    totals = {"gain": size * benefit} | {name: size * value for name, value in (sums or {}).items()}
+    least = {"rejected_least": baseline, "chosen_least": baseline + benefit} if sums else {}
+    # People with no benefit all tie, so their baselines need not come back.
+    is_open = is_open & (benefit != 0) if sums else is_open
+    own = nw.when(is_open).then(nw.when(benefit != 0).then(baseline).otherwise(1.0))
+    frame = frame.with_columns(**totals, **least, benefit=nw.when(is_open).then(benefit), baseline=own)
+    aggregates = [*map(_total, ["size", *totals]), *(nw.col(name).min() for name in least)]
+    return frame.group_by(*keys, *_UTILITIES).agg(aggregates)
+
+
+def _people(table: pl.DataFrame) -> People:
+    block = table["block"].to_numpy() if "block" in table else None
+    return People(table["benefit"].to_numpy(), table["baseline"].to_numpy(), table["size"].to_numpy(), block)

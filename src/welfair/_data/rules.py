@@ -1,0 +1,63 @@
+"""Turn a formula into an expression that any engine can run."""
+
+import narwhals as nw
+
+from welfair._data.cells import MISSING, YES_NO, fold
+from welfair._data.columns import Columns, as_number
+from welfair._data.formula import Formula, Request
+from welfair._errors import InputError, listing
+
+
+def rule(columns: Columns, formula: Formula) -> nw.Expr:
+    """True, false or missing for each person."""
+    if formula.sql is not None:
+        from welfair._data.sql import Translator
+
+        return Translator(columns, formula).boolean(formula.sql)
+    if formula.value is None:
+        return columns.yes_no(formula.column, formula.request)
+    answer = equals(columns, formula.column, formula.value, formula.request)
+    if formula.request.role in ("decision", "qualified") and columns.is_text(formula.column):
+        _note_other_values(columns, formula, fold(formula.value))
+    return answer
+
+
+def number(columns: Columns, formula: Formula) -> nw.Expr:
+    if formula.sql is not None:
+        from welfair._data.sql import Translator
+
+        return Translator(columns, formula).number(formula.sql)
+    return columns.number(formula.column) if formula.is_column else rule(columns, formula).cast(nw.Float64)
+
+
+def category(columns: Columns, formula: Formula) -> nw.Expr:
+    """What to group by."""
+    if formula.sql is not None:
+        from welfair._data.sql import Translator
+
+        return Translator(columns, formula).natural(formula.sql)
+    return columns.raw(formula.column) if formula.is_column else rule(columns, formula)
+
+
+def equals(columns: Columns, name: str, literal: str, request: Request) -> nw.Expr:
+    """Compare as numbers where both sides are numbers, so that 1 finds 1.0 and true, and otherwise as text."""
+    value = as_number(literal)
+    if not columns.is_text(name) and not columns.dtype(name).is_temporal():
+        value = YES_NO.get(fold(literal)) if value is None else value
+    if value is not None:
+        try:
+            return columns.number(name) == columns.literal(name, value, request)
+        except InputError:
+            if not any(fold(str(held)) == fold(literal) for held in columns.spellings(name)):
+                raise
+    return columns.matches(name, literal, request)
+
+
+def _note_other_values(columns: Columns, formula: Formula, wanted: str) -> None:
+    """Pending or withdrawn cases would otherwise pass for rejections unseen."""
+    others = {fold(value): value.strip() for value in columns.spellings(formula.column)}
+    shown = [text for key, text in others.items() if key not in (wanted, *MISSING)]
+    if len(shown) > 1 and not all(as_number(text) is not None for text in shown):
+        columns.notes.append(
+            f"For {formula.request}, {listing(shown)} all count as no, unless --where leaves them out."
+        )

@@ -1,0 +1,44 @@
+"""Which parities say anything here, by the paper's conclusion, once its assumption has been checked.
+
+The paper assumes that each group's qualified people are all selected before any of its unqualified. Then
+precision is nearly always 1 when places are scarce, and the true positive rate when they are plentiful.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from welfair._parity.rates import PARITIES, divide
+from welfair._parity.samples import UNSEEN
+from welfair._parity.tally import Groups
+
+HOLDS_FROM = 0.9  # of `ordering`
+ABOUT_EQUAL = 0.1  # how far from 1 rho may be
+
+
+@dataclass(frozen=True)
+class Informative:
+    rho: float | None  # the number selected over the number qualified
+    ordering: float | None  # 1 if the qualified always come first, 0 if selection ignores the label
+    assumption_holds: bool | None
+    uninformative: tuple[str, ...]
+    reason: str | None = None
+
+
+def informative(groups: Groups) -> Informative:
+    counts = groups.weights
+    if groups.labels_depend_on_decision.any():
+        return Informative(None, None, None, (), UNSEEN)
+    if not counts.qualified.sum():
+        return Informative(None, None, None, (), "nobody is known to be qualified")
+    selected = counts.true_positive + counts.false_positive
+    by_chance = np.nansum(divide(selected * counts.qualified, counts.qualified + counts.unqualified))
+    room = np.minimum(selected, counts.qualified).sum() - by_chance
+    rho = float(selected.sum() / counts.qualified.sum())
+    if room <= 1e-9:
+        return Informative(rho, None, None, (), "no group has both decisions and both labels")
+    ordering = float((counts.true_positive.sum() - by_chance) / room)  # Loevinger's H
+    _, opportunity, odds, predictive = PARITIES
+    idle = [opportunity] * (rho >= 1 - ABOUT_EQUAL) + [odds] * (abs(rho - 1) <= ABOUT_EQUAL)
+    idle += [predictive] * (rho <= 1 + ABOUT_EQUAL)
+    return Informative(rho, ordering, ordering >= HOLDS_FROM, tuple(idle) if ordering >= HOLDS_FROM else ())

@@ -1,0 +1,192 @@
+"""What the parity audit found, in sentences for someone who has never heard of the metrics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from welfair._errors import persons
+from welfair._parity.rates import PARITIES, RATES
+from welfair._present.figures import count, decimal, name, p_value, percent, points, ratio, series
+
+if TYPE_CHECKING:
+    from welfair._analysis.audit_result import Audit, AuditTable
+    from welfair._parity.gaps import Parity
+    from welfair._parity.table import Estimate, GroupRates
+
+MEANINGS = {
+    "selection_rate": "the share of the group who were selected",
+    "true_positive_rate": "the share of the qualified who were selected",
+    "false_positive_rate": "the share of the unqualified who were selected",
+    "precision": "the share of the selected who were qualified",
+}
+_LEADS = {
+    "true_positive_rate": "of the qualified, {low} were selected in {lowest} and {high} in {highest}",
+    "false_positive_rate": "of the unqualified, {low} were selected in {lowest} and {high} in {highest}",
+    "precision": "of the selected, {low} were qualified in {lowest} and {high} in {highest}",
+}
+
+
+def rules(audit: Audit) -> str:
+    """The rules that the figures rest on."""
+    stated = dict(audit.rules)
+    if "selected" in stated:
+        parts = [f'Of "{stated.pop("count")}" people, "{stated["selected"]}" were selected']
+    else:
+        parts = [f'Selected means "{stated["decision"]}"']
+    return "; ".join([*parts, *other_rules(stated)]) + "."
+
+
+def other_rules(stated: dict[str, str]) -> list[str]:
+    forms = {
+        "qualified": "qualified means",
+        "where": "only rows where",
+        "count": "people counted by",
+        "weight": "weighted by",
+    }
+    return [f'{words} "{stated[role]}"' for role, words in forms.items() if role in stated]
+
+
+def leading(parity: Parity) -> Parity:
+    """The gap among the large groups, unless too few are large."""
+    large = parity.large_groups
+    return large if large and large.verdict != "undefined" else parity
+
+
+def parity_findings(table: AuditTable) -> list[str]:
+    return [*_selection(table), *_small_groups(table), *_errors(table), *_pooling(table)]
+
+
+def fraction(rate: Estimate) -> str:
+    return f"{percent(rate.value)} ({count(rate.numerator)} of {count(rate.denominator)})"
+
+
+def _row(table: AuditTable, group: Sequence[str] | None) -> GroupRates:
+    return next(row for row in table.groups if row.group == group)
+
+
+def _judged(gap: Parity) -> str:
+    if gap.verdict == "gap":
+        return "chance does not explain the gap"
+    assert gap.difference_interval
+    return f"chance could explain the gap, though one of up to {points(gap.difference_interval.high)} points could hide here"
+
+
+def _selection(table: AuditTable) -> Iterator[str]:
+    gap = leading(table.parity["demographic_parity"])
+    if gap.verdict == "undefined":
+        only = [row for row in table.groups if row.people]
+        rate = (
+            f"{name(table.by, only[0].group)} was selected at {fraction(only[0].selection_rate)}. "
+            if only
+            else ""
+        )
+        yield f"{rate}With {'one group' if only else 'no known group'}, there is nothing to compare."
+        return
+    low, high = _row(table, gap.lowest), _row(table, gap.highest)
+    among = gap is not table.parity["demographic_parity"] and any(row.small for row in table.groups)
+    if gap.verdict == "equal":
+        yield f"Every {'large ' * among}group was selected at the same rate, {percent(low.selection_rate.value)}."
+        return
+    below = ", below four-fifths" if gap.ratio is not None and gap.ratio < 0.8 else ""
+    yield (
+        f"The {name(table.by, low.group)} group was selected at {fraction(low.selection_rate)}, {ratio(gap.ratio)} "
+        f"times the rate for {name(table.by, high.group)}, {fraction(high.selection_rate)}{below}. "
+        f"{_judged(gap).capitalize()}."
+    )
+    others = [row for row in table.groups if row.below_four_fifths and not row.small and row is not low]
+    if others:
+        listed = series(f"{name(table.by, row.group)} ({ratio(row.impact_ratio.value)})" for row in others)
+        yield f"Also below four-fifths of the rate for {name(table.by, table.reference or ())}: {listed}."
+
+
+def _small_groups(table: AuditTable) -> Iterator[str]:
+    small = [row for row in table.groups if row.small and row.people and row.group != table.reference]
+    if not small or leading(gap := table.parity["demographic_parity"]) is gap:
+        return
+
+    def hidden(row: GroupRates) -> float:
+        gap = row.against_reference["selection_rate"].difference
+        return max(abs(gap.low or 0), abs(gap.high or 0))
+
+    widest = max(small, key=hidden)
+    reference = name(table.by, table.reference or ())
+    sizes = series(f"{name(table.by, row.group)} ({persons(row.people)})" for row in small)
+    yield (
+        f"Too small to lead the findings: {sizes}. Against {reference}, the data could hide a gap of "
+        f"{points(hidden(widest))} points{f' for {name(table.by, widest.group)}' * (len(small) > 1)}."
+    )
+    if shown := [
+        row for row in small if (row.against_reference["selection_rate"].adjusted_p_value or 0) <= 0.05
+    ]:
+        listed = series(f"{name(table.by, row.group)} at {fraction(row.selection_rate)}" for row in shown)
+        yield f"Even so, chance does not explain the gap from {reference} for {listed}."
+
+
+def _errors(table: AuditTable) -> Iterator[str]:
+    undefined: dict[str, list[str]] = {}
+    for key, parity in list(table.parity.items())[1:]:
+        gap, title = leading(parity), PARITIES[key].title
+        if gap.verdict == "undefined":
+            undefined.setdefault(str(gap.reason), []).append(title)
+        elif gap.verdict == "equal":
+            yield f"{title.capitalize()}: the groups' rates are the same in this data."
+        elif key == "equalized_odds" and gap.rate == "true_positive_rate":
+            yield f"{title.capitalize()}: its larger gap is that same one; {_judged(gap)}."
+        else:
+            low, high = (getattr(_row(table, group), str(gap.rate)) for group in (gap.lowest, gap.highest))
+            lead = _LEADS[str(gap.rate)].format(
+                low=fraction(low),
+                high=fraction(high),
+                lowest=name(table.by, gap.lowest or ()),
+                highest=name(table.by, gap.highest or ()),
+            )
+            yield f"{title.capitalize()}: {lead}; {_judged(gap)}."
+    if len(table.groups) > 1:
+        yield from (
+            f"{series(titles).capitalize()}: undefined, since {why}." for why, titles in undefined.items()
+        )
+    lacking: dict[str, list[str]] = {}
+    for parity in table.parity.values():
+        for lack in parity.left_out or () if parity.verdict != "undefined" else ():
+            lacking.setdefault(lack.rate, []).append(name(table.by, lack.group))
+    for rate, groups in lacking.items():
+        yield f"Left out of the {RATES[rate].title}, for lack of one: {series(dict.fromkeys(groups))}."
+
+
+def _pooling(table: AuditTable) -> Iterator[str]:
+    if not (within := table.within):
+        return
+    if within.p_value is None:
+        yield f"Nothing can be compared within {within.by}: {within.reason}."
+        return
+    outcome = "a gap remains that chance does not explain" if within.p_value <= 0.05 else "no gap is shown"
+    yield f"Comparing only within each {within.by}, {outcome} (Cochran-Mantel-Haenszel, p {p_value(within.p_value)})."
+    effects = {
+        "reverses": "reverses the gap",
+        "creates": "creates a gap that is not shown within them",
+        "hides": "hides a gap that is there within them",
+    }
+    reference = name(table.by, table.reference or ())
+    for pair in [pair for pair in within.pairs if pair.pooling][:5]:
+        yield (
+            f"Warning: pooling the strata {effects[str(pair.pooling)]}. Within {within.by}, the odds of selection "
+            f"for {name(table.by, pair.group)} are {decimal(pair.odds_ratio.value)} times those for {reference}, "
+            f"and higher in {pair.leads_in} of {pair.strata}."
+        )
+
+
+def informative(table: AuditTable) -> str | None:
+    """The paper's advice on which metric to read, if its assumption holds here."""
+    found = table.informative
+    if not found or found.rho is None or found.ordering is None:
+        return None
+    rho = f"{decimal(found.rho)} people were selected for each one qualified (rho)"
+    order = f"{decimal(found.ordering)} on a scale where 1 is always and 0 is chance"
+    if not found.assumption_holds:
+        return (
+            f"{rho}. The qualified do not reliably come first ({order}), so no metric can be set aside on "
+            "that ground."
+        )
+    idle = series(PARITIES[key].title for key in found.uninformative)
+    return f"{rho}, and the qualified nearly always come first ({order}). So {idle} can say little here."
