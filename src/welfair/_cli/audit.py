@@ -31,7 +31,7 @@ def audit(
 ) -> int:
     """Compare groups on every parity metric and, given utilities, with the allocation that does most good.
 
-    A rule or expression is a column, column=value, or SQL such as "score >= 600". Example:
+    A rule or expression is a column, column=value, or SQL such as "score >= 600". For example:
 
         welfair audit loans.csv --group sex --decision status=approved --qualified repaid
 
@@ -88,7 +88,7 @@ def audit(
 def demo(*, report: Path | None = None) -> None:
     """Audit a built-in, synthetic loan book. It needs no file and no network.
 
-    Example:
+    For example:
 
         welfair demo --report report.html
 

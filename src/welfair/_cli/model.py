@@ -18,7 +18,7 @@ def model(
 ) -> None:
     """Find the fair selection rates of a population described by its groups, with no individual data.
 
-    Example:
+    For example:
 
         welfair model --scenario 1 --capacity 60%
 
@@ -56,7 +56,7 @@ def model(
 def paper(*, output: Path) -> None:
     """Rebuild the paper's nine figures, and test each of its findings.
 
-    Example:
+    For example:
 
         welfair paper --output figures
 

@@ -29,7 +29,7 @@ def select(
 ) -> None:
     """Choose the people whose selection maximises social welfare.
 
-    An expression is a column or SQL such as "0.9 * p - 0.4 * (1 - p)". Example:
+    An expression is a column or SQL such as "0.9 * p - 0.4 * (1 - p)". For example:
 
         welfair select people.csv --benefit gain --baseline income --capacity 25% --output chosen.csv
 

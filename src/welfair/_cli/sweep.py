@@ -24,7 +24,7 @@ def sweep(
 ) -> None:
     """Show each group's fair rate across alpha, and the alphas at which each parity holds.
 
-    Example:
+    For example:
 
         welfair sweep people.csv --group race --benefit gain --baseline income --capacity 25%
 

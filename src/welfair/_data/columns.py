@@ -117,6 +117,8 @@ class Columns:
         wanted = re.escape(fold(literal))
         pattern = re.compile(wanted.replace("%", ".*").replace("_", ".") if like else wanted)
         answers = {value: bool(pattern.fullmatch(text)) for value, text in folded.items()}
+        if fold(literal) in YES_NO and set(folded.values()) <= {*YES_NO, *MISSING}:
+            answers = {value: YES_NO.get(text) == YES_NO[fold(literal)] for value, text in folded.items()}
         held = sorted({str(value).strip() for value in folded} - {""})
         if not any(answers.values()):
             raise InputError(

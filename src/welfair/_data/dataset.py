@@ -204,7 +204,7 @@ class Dataset:
 
 
 def _title(formula: Formula) -> str:
-    return formula.column.strip() if formula.is_column else formula.request.text.strip()
+    return formula.request.text.strip()
 
 
 def _position(answers: pl.Series) -> np.ndarray:

@@ -96,13 +96,13 @@ class RemoteCrowd(Crowd):
         table = self._fetch(_opened(frame, opened, "query", "bin", sums=self._sums()))
         values = []
         for query, function in enumerate(functions):
-            people = self._standing_for(function, table.filter(pl.col("query") == query))
-            usable = people and not last["crowded"][query]
-            values.append(
-                function.value(people, function.choose(people, self.places, fill=True))
-                if usable
-                else math.nan
-            )
+            people = self._standing_for(function, part := table.filter(pl.col("query") == query))
+            if people is None or last["crowded"][query]:
+                values.append(math.nan)
+                continue
+            chance, near = (part["bin"] > 1).to_numpy().astype(float), (part["bin"].abs() < 2).to_numpy()
+            chance[near] = function.choose(people[near], self.places - people.sum(chance), fill=True)
+            values.append(function.value(people, chance))
         return values
 
     def condensed(
@@ -215,10 +215,13 @@ class RemoteCrowd(Crowd):
                 return None
             means = means ** (1 / power) * self._unit
         exact, is_open = _people(table), table["benefit"].is_not_null().to_numpy()
-        size = np.maximum(np.abs(means[1] - means[0]), 1e-300)
+        benefit = means[1] - means[0]
+        # A benefit that is lost in the rounding of these means still has its sign.
+        faint = np.abs(benefit) < 1e-13 * np.abs(means[0])
+        benefit = np.where(faint, 1e-13 * np.abs(means[0]) * np.sign(table["gain"].to_numpy()), benefit)
         return replace(
             exact,
-            benefit=np.where(is_open, exact.benefit, np.sign(table["gain"].to_numpy()) * size),
+            benefit=np.where(is_open, exact.benefit, benefit),
             baseline=np.where(is_open, exact.baseline, means[0]),
         )
 

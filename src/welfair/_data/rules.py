@@ -57,7 +57,7 @@ def _note_other_values(columns: Columns, formula: Formula, wanted: str) -> None:
     """Pending or withdrawn cases would otherwise pass for rejections unseen."""
     others = {fold(value): value.strip() for value in columns.spellings(formula.column)}
     shown = [text for key, text in others.items() if key not in (wanted, *MISSING)]
-    if len(shown) > 1 and not all(as_number(text) is not None for text in shown):
+    if len(shown) > 1 and not all(as_number(text) is not None or fold(text) in YES_NO for text in shown):
         columns.notes.append(
             f"For {formula.request}, {listing(shown)} all count as no, unless --where leaves them out."
         )

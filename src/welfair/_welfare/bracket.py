@@ -42,7 +42,7 @@ def bracket(people: People, places: float, score: Callable[[Floats, Floats], Flo
     shift = ((last - first) // _RANGES).bit_length()
     starts = np.arange(first >> shift, (last >> shift) + 1) << shift
     worst, best = np.array([starts + (1 << shift) - 1, starts]).view(np.float64)[::side]
-    benefits = np.r_[-np.inf, np.sort(sample.benefit[:4095]), np.inf]
+    benefits = np.r_[-np.inf, np.sort(np.resize(sample.benefit, 4095)), np.inf]
 
     def boundary(passes: Callable[[Floats], Bools]) -> Ints:
         """For each range, the last of the sample's benefits that does not pass, by bisection."""

@@ -1,0 +1,148 @@
+"""DuckDB and Spark give the embedded engine's answers, and send back only tallies and a band of rows."""
+
+import math
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx
+
+import welfair as wf
+from welfair._analysis import gather
+from welfair._data import engines
+
+UTILITIES = {"benefit": "a", "baseline": "b"}
+
+
+def population(n=30_000, tied=False):
+    generator = np.random.default_rng(0)
+    g = generator.integers(0, 2, n)
+    a, b = generator.uniform(-0.2, 1, n) + 0.15 * g, generator.lognormal(0.4 * g, 0.3) + 0.3
+    return pl.DataFrame(
+        {
+            "id": range(n),
+            "g": np.array(["Low", "High"])[g],
+            "a": a.round(1) if tied else a,
+            "b": b.round() + 1 if tied else b,
+            "y": generator.random(n) < a,
+            "d": a + generator.normal(0, 0.2, n) > 0.5,
+        }
+    )
+
+
+def assert_close(ours, expected, path=""):
+    if isinstance(expected, dict):
+        assert ours.keys() == expected.keys(), path
+        for key in expected:
+            assert_close(ours[key], expected[key], f"{path}.{key}")
+    elif isinstance(expected, list):
+        assert len(ours) == len(expected), path
+        for pair in zip(ours, expected):
+            assert_close(*pair, path)
+    else:
+        assert ours == (approx(expected, rel=1e-7, abs=1e-9) if isinstance(expected, float) else expected), path
+
+
+@pytest.fixture
+def fetched(monkeypatch):
+    """The number of rows that each pass sends back."""
+    sizes, collect = [], engines.collect
+
+    def counting(query, name):
+        table = collect(query, name)
+        if not query.implementation.is_polars():
+            sizes.append(len(table))
+        return table
+
+    monkeypatch.setattr(engines, "collect", counting)
+    return sizes
+
+
+def test_few_kinds_of_people_are_a_tally_and_everything_runs(engine):
+    people = population(3000, tied=True)
+    arguments = {"group": "g", "decision": "d", "qualified": "y", "alpha": 2, **UTILITIES}
+    assert_close(wf.audit(engine(people), **arguments).to_dict(), wf.audit(people, **arguments).to_dict())
+
+
+def test_a_welfare_audit_runs_in_the_engine(engine):
+    people = population()
+    arguments = {"group": "g", "decision": "d", "alpha": 2, **UTILITIES}
+    ours, expected = wf.audit(engine(people), **arguments).to_dict(), wf.audit(people, **arguments).to_dict()
+    assert "cannot run in an engine" in ours["notes"].pop()
+    for left_out in ("parity_cost", "sensitivity"):
+        del expected["tables"][0][left_out]
+    # The searches split their intervals differently, so the alphas agree to the searches' precision.
+    for found in (ours, expected):
+        table = found["tables"][0]
+        found["alphas"] = [
+            table.pop("implied_alpha")["value"],
+            *table.pop("parity_alpha")["demographic_parity"]["ranges"][0],
+        ]
+    assert ours.pop("alphas") == approx(expected.pop("alphas"), abs=5e-3)
+    assert_close(ours, expected)
+
+
+@pytest.mark.parametrize(("capacity", "tied"), [("35%", False), ("95%", False), ("35%", True), ("86%", True)])
+def test_the_sweep_takes_the_same_passes_for_any_number_of_alphas(
+    engine, fetched, monkeypatch, capacity, tied
+):
+    monkeypatch.setattr(gather, "MOST_KINDS", 0)
+    people, passes = population(tied=tied), []
+    for alphas in ([1], [0, 0.4, 1, 1 + 1e-9, 2.5, 40, math.inf]):
+        fetched.clear()
+        arguments = {"group": "g", "qualified": "y", "capacity": capacity, "alphas": alphas, **UTILITIES}
+        ours, expected = wf.sweep(engine(people), **arguments), wf.sweep(people, **arguments)
+        assert ours.rates.drop("by", "group").to_numpy() == approx(
+            expected.rates.drop("by", "group").to_numpy()
+        )
+        assert ours.price_of_fairness == approx(expected.price_of_fairness)
+        assert ours.welfare == approx(expected.welfare)
+        passes.append(len(fetched))
+    assert passes[0] == passes[1]
+
+
+@pytest.mark.parametrize(
+    ("alpha", "tied", "fill"), [(2.3, False, False), (1, True, True), (math.inf, False, True)]
+)
+@pytest.mark.parametrize("capacity", ["35%", "95%"])
+def test_select_returns_the_engines_own_table(engine, alpha, tied, fill, capacity):
+    people = population(tied=tied)
+    arguments = {"group": "g", "capacity": capacity, "alpha": alpha, "fill": fill, **UTILITIES}
+    held = engine(people)
+    ours, expected = wf.select(held, **arguments), wf.select(people, **arguments)
+    assert type(ours.table) is type(held)
+    table = nw.from_native(ours.table).collect(backend="polars").to_native().sort("id")
+    assert table.drop("selected", "chance").equals(people)
+    assert table["chance"].to_numpy() == approx(expected.chance)
+    assert table["selected"].sum() == expected.selected.sum() == ours.summary.selected
+    assert (
+        table.filter(pl.col("chance").is_in([0.0, 1.0]))
+        .select((pl.col("chance") == pl.col("selected")).all())
+        .item()
+    )
+    for figure in ("total_benefit", "price_of_fairness", "lottery", "harmed"):
+        assert getattr(ours.summary, figure) == approx(getattr(expected.summary, figure))
+    assert ours.summary.welfare.optimal == approx(expected.summary.welfare.optimal)
+
+
+def test_what_cannot_run_in_an_engine_is_refused_by_name(engine, tmp_path):
+    people = engine(population())
+    for name, arguments in {
+        "--welfare kolm-pollak": {"capacity": 9, "welfare": "kolm-pollak:1"},
+        "--budget": {"cost": "b", "budget": 9},
+        "--parity": {"capacity": 9, "parity": "demographic_parity", "group": "g"},
+    }.items():
+        with pytest.raises(wf.InputError, match=f"{name} cannot run"):
+            wf.select(people, **arguments, **UTILITIES)
+    with pytest.raises(wf.InputError, match="--resamples cannot run"):
+        wf.audit(people, group="g", decision="d", resamples=5, **UTILITIES)
+    with pytest.raises(wf.InputError, match=r"Use \.table"):
+        _ = wf.select(people, capacity=9, **UTILITIES).selected
+
+
+def test_nan_never_wins_in_an_engine(engine):
+    people = engine({"g": ["A", "B", "B"], "a": [1.0, math.nan, 0.1], "b": [1.0] * 3})
+    with pytest.raises(wf.InputError, match="finite number for 1 person"):
+        wf.select(people, capacity=1, **UTILITIES)
+    assert wf.audit(people, group="g", decision="a > 0.5").groups["selection_rate"].to_list() == [1, 0]

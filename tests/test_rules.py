@@ -1,0 +1,94 @@
+"""Rules and expressions mean the same in every engine, and the same as in Python."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import welfair as wf
+
+PEOPLE = {
+    "who": ["a", "b", "c", "d"],
+    "n": [1, 2, 7, None],
+    "x": [0.5, -1.5, 2.0, 3.0],
+    "Job Title": ["Nurse", " nurse ", "Black or White", "25 - 45"],
+    "pay.band": [">50K", "<=50K", ">50K", None],
+    "ok": [True, False, True, None],
+}
+RULES = {
+    "ok": [1, 0, 1, None],
+    "OK = yes": [1, 0, 1, None],
+    "NOT ok": [0, 1, 0, None],
+    "job title=NURSE": [1, 1, 0, 0],
+    "Job Title=Black or White": [0, 0, 1, 0],
+    "Job Title=25 - 45": [0, 0, 0, 1],
+    "pay.band=>50K": [1, 0, 1, None],
+    "pay.band != '>50k'": [0, 1, 0, None],
+    "\"Job Title\" LIKE 'n%' OR x > 2": [1, 1, 0, 1],
+    "lower(who) NOT IN ('A', 'c')": [0, 1, 0, 1],
+    "n / 2 = 0.5": [1, 0, 0, None],
+    "2 <= n": [0, 1, 1, None],
+    "n BETWEEN 2 AND 7 AND x > 0": [0, 0, 1, None],
+    "n IS NULL": [0, 0, 0, 1],
+    "n = x + 5": [0, 0, 1, None],
+    "ln(x) > 0": [0, None, 1, 1],
+    "x / (n - 1) > 0": [None, 0, 1, None],
+    "greatest(n, x) > 1": [0, 1, 1, None],
+    "CASE who WHEN 'a' THEN x > 0 WHEN 'b' THEN x < 0 ELSE false END": [1, 1, 0, 0],
+}
+
+
+def test_rules(table):
+    people = table(PEOPLE)
+    for rule, expected in RULES.items():
+        assert wf.audit(people, group="who", decision=rule).groups["selection_rate"].to_list() == expected, rule
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("-x * 2 + 1e1", lambda x: -x * 2 + 10),
+        ("power(x, 2) + sqrt(abs(x)) + exp(x) + log10(x + 2)", lambda x: x**2 + abs(x) ** 0.5 + math.exp(x) + math.log10(x + 2)),
+        ("least(x, 1) + floor(x) + ceil(x) + round(x / 3, 1)", lambda x: min(x, 1) + math.floor(x) + math.ceil(x) + round(x / 3, 1)),
+        ("3 * (x > 0) + if(x > 2, 1, 0) + coalesce(nullif(x, 2), 9)", lambda x: 3 * (x > 0) + (x > 2) + (9 if x == 2 else x)),
+    ],
+)
+def test_expressions(expression, expected):
+    chosen = wf.select(PEOPLE, benefit=expression, baseline=99, capacity=4, fill=True, group="who")
+    assert chosen.groups["benefit"].to_list() == approx([expected(x) for x in PEOPLE["x"]])
+
+
+def test_an_expression_is_a_group(table):
+    bands = "CASE WHEN n < 2 THEN 'young' WHEN n >= 2 THEN 'old' END"
+    tables = wf.audit(table(PEOPLE), group=["n >= 2", bands], decision="x > 0").tables
+    assert [[(*row.group, row.people) for row in each.groups] for each in tables[:2]] == [
+        [("false", 1), ("true", 2)],
+        [("old", 2), ("young", 1)],
+    ]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    ["x --1 > 0", "x > 0; x", "0 < x < 2", "x ^ 2 > 1", "log(x) > 0", "x + 1", "who > 'b'", 'who = "a"', "", "x > 1,000", "x > 50%", "(SELECT 1)", "__import__('os')", "random() > 0.5", "(" * 900 + "ok" + ")" * 900, "sum(x) > 1", "x > 'a'"],
+)
+def test_what_could_be_misread_is_refused(rule):
+    with pytest.raises(wf.InputError):
+        wf.audit(PEOPLE, group="who", decision=rule)
+
+
+def test_a_value_may_be_absent_after_where_but_not_before():
+    assert wf.audit(PEOPLE, group="who", decision="who=a", where="x > 1").groups["selected"].to_list() == [0, 0]
+    with pytest.raises(wf.InputError, match="keeps nobody"):
+        wf.audit(PEOPLE, group="who", decision="ok", where="x > 9")
+
+
+def test_where_can_set_aside_values_that_are_not_yes_or_no():
+    people = {"g": list("AAB"), "d": ["yes", "pending", "no"]}
+    assert wf.audit(people, group="g", decision="d", where="d != 'pending'").people == 2
+    assert '"pending"' in wf.audit(people, group="g", decision="d=yes").notes[0]
+
+
+def test_a_single_precision_score_meets_its_own_threshold():
+    people = {"g": ["A"], "s": np.array([0.7], dtype=np.float32)}
+    assert wf.audit(people, group="g", decision="s >= 0.7").groups["selected"][0] == 1
