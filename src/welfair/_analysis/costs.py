@@ -61,18 +61,17 @@ def priced(
 ) -> ParityCost:
     """`ranked` is the policy's chances, in the ranking's order."""
     ranking = policies.ranking
-
-    change = ranked - reckoning.best[ranking.rows]
-    moved = np.flatnonzero(change)
-    people, differential, change = ranking.people[moved], policies.differential[moved], change[moved]
-    places, worth, scale = (
-        by_group(groups, people, values) for values in (change, change * differential, np.abs(differential))
-    )
+    change = ranked - policies.unconstrained
+    # A solver's crumb on a large differential would outweigh every real change.
+    moved = np.flatnonzero(np.abs(change) > 1e-9)
+    people, change = ranking.people[moved], change[moved]
+    worth = change * policies.differential[moved]
+    places, worth, scale = (by_group(groups, people, values) for values in (change, worth, np.abs(worth)))
     sizes = groups.total(reckoning.crowd.everyone)
     rates = divide(by_group(groups, ranking.people, ranked), sizes)
     signs = np.sign(worth) * (np.abs(worth) > 1e-9 * scale)
     effects: dict[float, Effect] = {1: "gains", 0: "unchanged", -1: "loses"}
-    welfare = min(reckoning.value(ranking.unsorted(ranked)), reckoning.optimal)
+    welfare = min(ranking.function.value(ranking.people, ranked), reckoning.optimal)
     achieved = reckoning.achieved(welfare)
     return ParityCost(
         welfare,

@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
 from welfair._analysis.loss import Reckoning, by_group
 from welfair._arrays import Bools, Floats
+from welfair._errors import InputError
 from welfair._parity.rates import divide
 from welfair._parity.tally import Groups, Name
 from welfair._welfare import threads
-from welfair._welfare.additive import Additive, AlphaFair, Custom
+from welfair._welfare.additive import Additive, Custom
 from welfair._welfare.cutoff import rounding
 from welfair._welfare.people import People
 
 MOST_FACTORS = 100  # groups
 _REACH = 100.0  # the largest factor that is tried, and its inverse the smallest
+_NO_FACTOR = f"no factor from {1 / _REACH:g} to {_REACH:g} gives that rate"
 
 
 @dataclass(frozen=True)
 class Factors:
-    """What one group's baselines, and no one else's, must be multiplied by for its fair rate to be..."""
+    """The factor nearest 1 on one group's baselines, and no one else's, at which its fair rate reaches..."""
 
     group: Name
     actual: float | None  # its actual rate
@@ -63,8 +66,13 @@ def variations(reckoning: Reckoning) -> dict[str, Floats | None]:
     }
 
     def select(others: People) -> Floats | None:
-        if (function.needs_positive or isinstance(function, Custom)) and others.outcome.min() <= 0:
+        if function.needs_positive and not others.within(np.finfo(float).tiny, np.inf):
             return None
+        if isinstance(function, Custom):
+            try:
+                function.check(others)
+            except InputError:
+                return None
         return others.sum_by_group(reckoning.crowd.choose(function, others), len(reckoning.crowd.groups))
 
     return dict(zip(changed, threads.each(select, changed.values())))
@@ -78,11 +86,17 @@ def sensitivity(
 
     def short(places: Floats) -> tuple[Name, ...]:
         lacking = bound & (places - actual > tolerance * sizes + 1e-9)
-        return tuple(groups.names[at] for at in np.flatnonzero(lacking))
+        return tuple(name for name, lacks in zip(groups.names, lacking) if lacks)
 
     def variation(change: str, by_block: Floats | None) -> Variation:
         if by_block is None:
-            return Variation(change, None, None, None, "some utilities would be 0 or less")
+            return Variation(
+                change,
+                None,
+                None,
+                None,
+                "some utilities would be 0 or less, or beyond the welfare function's range",
+            )
         places = groups.total(by_block)[:-1]
         holds = set(short(fair)) <= set(short(places)) and bool(short(fair)) == bool(short(places))
         return Variation(change, tuple(divide(places, sizes).tolist()), short(places), holds)
@@ -96,59 +110,76 @@ def sensitivity(
 def _factors(
     reckoning: Reckoning, groups: Groups, fair: Floats, targets: Sequence[Sequence[float]]
 ) -> tuple[Factors, ...]:
-    ranking = reckoning.ranking
-    if not ranking or ranking.function == AlphaFair(0) or len(groups) > MOST_FACTORS:
+    ranking, places = reckoning.ranking, reckoning.crowd.places
+    reason = None
+    if not ranking or getattr(ranking.function, "parameter", None) == 0:
+        reason = f"{reckoning.function} does not rank people by their baseline"
+    elif len(groups) > MOST_FACTORS:
         reason = f"there are over {MOST_FACTORS} groups"
-        if len(groups) <= MOST_FACTORS:
-            reason = f"{reckoning.function} does not rank people by their baseline"
+    if reason or not ranking:
         return tuple(Factors(name, None, None, reason) for name in groups.names)
     everyone = np.cumsum(ranking.sizes)
     queues = ranking.queues(groups.of_block, len(groups) + 1)
+    crumb = 1e-12 * everyone[-1]
 
     def factors(at: int) -> Factors:
         rows = queues[at].rows
         own, ahead = ranking.people[rows], np.r_[0, np.cumsum(ranking.sizes[rows])]
+        others_ahead = everyone[rows] - ahead[1:]
 
-        def factor(target: float) -> float | None:
-            if abs(target - fair[at]) < 1e-9:
-                return 1.0
-            # The rest keep their order, so the group must draw level with the last of them to get a place.
-            wanted = reckoning.crowd.places - target
-            if not (target > 0 and 0 < wanted <= everyone[-1] - ahead[-1]):
-                return None
-            before = int(np.searchsorted(everyone[rows] - ahead[1:], wanted * (1 - 1e-13)))
-            rival = int(np.searchsorted(everyone, (wanted + ahead[before]) * (1 - 1e-13)))
-            return _level_with(ranking.function, own, target, ranking.people[rival : rival + 1])
+        def factor(target: float) -> tuple[float | None, str | None]:
+            if abs(target - fair[at]) <= crumb:
+                return 1.0, None
+            if own.baseline.min() <= 0:
+                return None, "a factor means nothing for baselines of 0 or less"
+            # The rest keep their order, so the group must pass the first of them who is to go without a
+            # place, or fall behind the last who is to have one.
+            rise = bool(target > fair[at])
+            wanted = places - target + (crumb if rise else -crumb)
+            if not 0 < wanted < everyone[-1] - ahead[-1]:
+                return None, _NO_FACTOR
+            before = int(np.searchsorted(others_ahead, wanted))
+            rival = int(np.searchsorted(everyone, wanted + ahead[before]))
+            movers = own[before:] if rise else own[:before]
+            needed = abs(target - ahead[before]) - crumb
+            found, tied = _passing(ranking.function, movers, needed, ranking.people[rival : rival + 1], rise)
+            if found is None:
+                return None, _NO_FACTOR
+            if ranking.function.needs_positive and (found * own.baseline + own.benefit).min() <= 0:
+                return None, "the factor would take some utilities to 0 or less"
+            return found, "tied people move together, so the rate may jump past that one" if tied else None
 
-        found = [factor(target) for target in targets[at]]
-        reason = f"no factor from {1 / _REACH:g} to {_REACH:g} gives that rate" if None in found else None
+        found, reasons = zip(*map(factor, targets[at]))
+        reason = "; ".join(dict.fromkeys(filter(None, reasons))) or None
         return Factors(groups.names[at], found[0], found[1], reason)
 
     return tuple(threads.each(factors, range(len(groups))))
 
 
-def _level_with(function: Additive, people: People, target: float, rival: People) -> float | None:
-    """The factor on the baselines at which `target` of the people rank above the rival."""
+def _passing(
+    function: Additive, people: People, needed: float, rival: People, rise: bool
+) -> tuple[float | None, bool]:
+    """The factor at which `needed` of the people cross the rival, and whether more cross with them."""
     side = int(np.sign(rival.benefit[0]))
     bar = float(function.score(rival.benefit, rival.baseline, side)[0])
+    # A higher baseline shrinks both a gain and a harm.
+    reach = 1 / _REACH if rise == (side > 0) else _REACH
 
-    def above(factor: float) -> Bools:
-        return function.score(people.benefit, factor * people.baseline, side) > bar + rounding(bar)
+    def passed(factor: float) -> Bools:
+        score = function.score(people.benefit, factor * people.baseline, side)
+        return score > bar + rounding(bar) if rise else ~(score >= bar - rounding(bar))
 
-    generous, mean = (1 / _REACH, _REACH)[:: side or 1]
-    if people.baseline.min() <= 0:
-        return None
-    most, fewest = above(generous), above(mean)
-    if not people.sum(fewest) < target <= people.sum(most) + 1e-9:
-        return None
-    for _ in range(26):
-        # Only those who are in at one end and out at the other are still undecided.
-        target -= people.sum(fewest)
-        people = people[most & ~fewest]
-        middle = (generous * mean) ** 0.5
-        inside = above(middle)
-        if people.sum(inside) >= target - 1e-9:
-            generous, most, fewest = middle, inside, np.zeros_like(inside)
+    # Most factors are near 1, and the cube tries those first, which settles most people in a step or two.
+    near, far = 0.0, 1.0
+    for _ in range(34):
+        middle = (near + far) / 2
+        moved = passed(reach ** (middle**3))
+        if (count := people.sum(moved)) >= needed:
+            far, people = middle, people[np.flatnonzero(moved)]
         else:
-            mean, most, fewest = middle, np.ones_like(inside), inside
-    return float(f"{(generous * mean) ** 0.5:.6g}")
+            near, needed, people = middle, needed - count, people[np.flatnonzero(~moved)]
+    if far == 1 or not side:
+        return None, False
+    # Rounded away from 1, so that the figure as given still does it.
+    digits = Context(7, ROUND_FLOOR if reach < 1 else ROUND_CEILING)
+    return float(digits.create_decimal(reach ** (far**3))), people.total >= needed + 1 - 1e-6

@@ -4,22 +4,21 @@ A policy ranks people by their differential within each group, and may draw its 
 picks by the label, which nobody knows when deciding. The parity holds in the chances.
 """
 
-from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from welfair._arrays import Bools, Floats, Ints
 from welfair._parity.rates import PARITIES, RATES, Counts, divide
-from welfair._welfare.programme import Limit, Plan, Programme
+from welfair._welfare import threads
+from welfair._welfare.programme import Limit, Line, Plan, Programme, Unmet
 from welfair._welfare.queues import Queue, Ranking
+from welfair._welfare.scan import Point, lowest
+
+__all__ = ["Policies", "Unmet"]
 
 MOST_CONSTRAINED = 100  # groups
 _HUGE = 600.0  # the log of the largest differential, over the cut-off's, that sums can hold
-
-
-class Unmet(Exception):
-    """The parity has no best selection here. The message says why."""
 
 
 class Policies:
@@ -48,7 +47,9 @@ class Policies:
             plan = self._programme.solve(
                 [limit for at, rate in rates for limit in self._equal(rate, at, tolerance)]
             )
-        if plan is None:
+        if plan and not plan.met and plan.regret < 1e-12:
+            raise Unmet("the solver failed")
+        if not (plan and plan.met):
             raise Unmet("no cut-offs give every group the same rate at this capacity")
         if plan.regret > np.exp(_HUGE - 30):
             raise Unmet("the differentials span more than floating point can weigh; use a smaller alpha")
@@ -62,7 +63,16 @@ class Policies:
         """Over the size of the cut-off's own, or of the largest where that is 0."""
         size = self.ranking.log_differential
         unit = size[self._last] if np.isfinite(size[self._last]) else size.max()
-        return np.sign(self.ranking.people.benefit) * np.exp(np.minimum(size - np.nan_to_num(unit), _HUGE))
+        scaled = size - (unit if np.isfinite(unit) else 0)
+        np.exp(np.minimum(scaled, _HUGE, out=scaled), out=scaled)
+        return np.copysign(scaled, self.ranking.people.benefit, out=scaled)
+
+    @cached_property
+    def unconstrained(self) -> Floats:
+        """Each row's chance in the best selection of all, in the ranking's order."""
+        ranking = self.ranking
+        steps = ranking.step if ranking.tied.any() else None
+        return Queue(ranking.people, steps, np.arange(len(ranking.rows))).first(self.places)
 
     @cached_property
     def _last(self) -> int:
@@ -74,19 +84,21 @@ class Policies:
 
     @cached_property
     def _programme(self) -> Programme:
-        cutoff = float(self.differential[self._last])
-        excess = (self.differential - cutoff) * self.ranking.sizes
-        helped = np.count_nonzero(self.ranking.people.benefit > 0)
-        people, regret = [], []
-        for queue in self._queues:
-            own = excess[queue.rows]
-            left_out = np.r_[np.cumsum(np.maximum(own, 0)[::-1])[::-1], 0][queue.cuts]
-            allowed = (
-                None if self.fill else np.searchsorted(queue.cuts, np.searchsorted(queue.rows, helped)) + 1
-            )
-            regret.append((left_out + queue.running(np.maximum(-own, 0)))[:allowed])
-            people.append(queue.by_label[:, :allowed])
-        return Programme(people, regret, self.places, None if self.fill else cutoff)
+        differential, last, people = self.differential, self._last, self.ranking.people
+        helped = np.count_nonzero(people.benefit > 0)
+
+        def line(queue: Queue) -> Line:
+            # Summed outwards from the unconstrained cut-off, so that small regrets are not lost in large.
+            own = queue.weighted(np.abs(differential[queue.rows] - differential[last]))
+            within = int(np.searchsorted(queue.rows, last))
+            regret = np.zeros(len(own) + 1)
+            np.cumsum(own[:within][::-1], out=regret[:within][::-1])
+            np.cumsum(own[within:], out=regret[within + 1 :])
+            allowed = None if self.fill else np.searchsorted(queue.cuts, queue.rows.searchsorted(helped)) + 1
+            return Line(queue.by_label[:, :allowed], queue.at_cuts(regret)[:allowed])
+
+        lines = threads.each(line, self._queues)
+        return Programme(lines, self.places, None if self.fill else float(differential[last]))
 
     def _parts(self, rate: str, line: int) -> tuple[Floats, Floats]:
         """The rate's numerator and denominator if one person of each label in turn were selected."""
@@ -108,17 +120,23 @@ class Policies:
         programme = self._programme
         hits, picks = self._parts("precision", 0)
         lines = [line for line in range(self.bound) if picks @ self._queues[line].by_label[:, -1] > 0]
-        curves = [divide(hits @ programme.people[line], picks @ programme.people[line]) for line in lines]
-        if len(lines) < 2 or any(np.isnan(curve).all() for curve in curves):
+        if len(lines) < 2:
+            raise Unmet(f"fewer than two groups have a {RATES['precision'].title}")
+
+        def curve(people: Floats) -> Floats:
+            return divide(*np.einsum("wl,lk->wk", [hits, picks], people))
+
+        curves: list[Floats] = threads.each(curve, [programme.lines[line].people for line in lines])
+        if np.isnan([each[-1] for each in curves]).any():
             return None
-        low = max(np.nanmin(curve) for curve in curves) - tolerance
-        high = min(np.nanmax(curve) for curve in curves)
+        low, high = max(map(np.nanmin, curves)) - tolerance, min(map(np.nanmax, curves))
         if low > high + 1e-12:
             return None
         # Selecting nobody from a group would hide its precision, not equalise it.
-        least = min(float(self.ranking.sizes.min()), 1.0, self.places / len(lines))
+        least = min(float(self.ranking.sizes.min()), 1.0)
         unit = len(lines) / self.places
 
+        @cache
         def limits(common: float) -> list[Limit]:
             return [
                 limit
@@ -130,42 +148,29 @@ class Policies:
                 )
             ]
 
-        def regret(common: float) -> float:
-            plan = programme.solve(limits(common), exact=False)
-            return plan.regret if plan else np.inf
+        plans: dict[float, Plan] = {}
 
-        def violation(common: float) -> float:
-            return programme.violation(limits(common))
+        def probe(common: float, rival: float) -> Point:
+            plans[common] = plan = programme.solve(limits(common), rival)
+            prices = plan.prices[-3 * len(lines) :].reshape(-1, 3)[:, :2].sum(axis=1)
+            picked = [picks @ programme.lines[at].people[:, plan.cutoffs[at]] @ plan.odds[at] for at in lines]
+            return Point(common, plan.met, plan.regret, float(prices @ picked) * unit)
 
-        # The best value is often a corner: the precision of some group's own cut-off.
-        corners = np.concatenate(
-            curves if sum(map(len, curves)) <= 120 else [[curve[-1] for curve in curves]]
-        )
-        points = np.r_[np.linspace(low, high, 13), corners, corners - tolerance]
-        points = np.unique(points[(points >= low) & (points <= max(low, high))])
-        found = {point: regret(point) for point in points.tolist()}
-        if min(found.values()) == np.inf:
-            nearest = _least(violation, {point: violation(point) for point in found}, 1e-10, 40)
-            if not programme.solve(limits(nearest)):
-                return None
-            found[nearest] = regret(nearest)
-        for steps in (4, 24):
-            best = min(found, key=found.__getitem__)
-            plan = programme.solve(limits(best))
-            found[best] = plan.regret if plan else found[best]
-            best = _least(regret, found, 0, steps)
-        return programme.solve(limits(best))
+        @cache
+        def floor(one: float, other: float) -> tuple[float, float]:
+            return programme.floor(*[(plans[x], limits(y)) for x, y in {one: other, other: one}.items()])
 
+        def stays_above(left: float, right: float, regret: float) -> bool:
+            """Slide the prices with the common value: each cut-off's net cost is then quadratic in it.
 
-def _least(function: Callable[[float], float], found: dict[float, float], enough: float, steps: int) -> float:
-    """Close in on the lowest point found, by golden sections of the wider gap beside it."""
-    for _ in range(steps):
-        points = sorted(found)
-        at = min(range(len(points)), key=lambda at: found[points[at]])
-        beside = [points[max(at - 1, 0)], points[min(at + 1, len(points) - 1)]]
-        rise = max(found[point] for point in beside) - found[points[at]]
-        if found[points[at]] <= enough or rise <= 1e-7 * found[points[at]]:
-            break
-        point = points[at] + 0.382 * max((point - points[at] for point in beside), key=abs)
-        found[point] = function(point)
-    return min(found, key=found.__getitem__)
+            The least of each Bernstein coefficient gives a quadratic below them all, to second order.
+            """
+            floors = floor(left, left), floor(left, right), floor(right, right)
+            first, middle, last = (amount - (care and care * regret) for amount, care in floors)
+            return min(first, last) > 0 and middle > -np.sqrt(first * last)
+
+        # The best value is often near what the groups have unconstrained.
+        free = [each[programme.lines[line].regret.argmin()] for line, each in zip(lines, curves)]
+        starts = np.clip(np.nan_to_num([np.fmin.reduce(free), low, high]), min(low, high), high)
+        best = lowest(probe, stays_above, dict.fromkeys(starts.tolist()))
+        return None if best is None else plans[best]
