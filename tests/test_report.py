@@ -87,7 +87,7 @@ def test_it_copes_with_whatever_the_audit_lacks(arguments, expected):
 
 def test_a_long_chart_comes_in_parts_and_says_what_it_leaves_out():
     page = counted([(f"Office {at}", 40 + at, 20) for at in range(65)]).to_html()
-    assert page.count("<svg") == 6 and "the 60 largest of 65 groups" in page
+    assert page.count("<svg") == 8 and "the 60 largest of 65 groups" in page
     assert '<th scope="row">Office 0</th>' in page
 
 

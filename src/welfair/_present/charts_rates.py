@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from welfair._parity.table import ParityTable
 
 _FEW = 12  # groups; with more, the eye needs them ranked and a printed page needs them in parts
-_PART = 10
+_PART = 8
 
 
 def in_parts(table: ParityTable, metric: str, width: int) -> list[Spec]:
