@@ -123,7 +123,11 @@ def test_a_million_sampled_people_have_the_models_parity_alphas(scenario):
             ours, theirs = found[name].ranges, expected[name].ranges
             if (capacity, name) == (0.25, "predictive_parity"):
                 # On real people a group has no precision until some of it are selected.
-                rates = [model.solve(capacity, ours[0][0] + step).groups[1].selection_rate for step in (-0.02, 0.02) if ours[0][0]]
+                rates = [
+                    model.solve(capacity, ours[0][0] + step).groups[1].selection_rate
+                    for step in (-0.02, 0.02)
+                    if ours[0][0]
+                ]
                 assert not rates or rates[0] == 0 < rates[1]
                 assert ours[0][1] == approx(theirs[0][1], abs=0.02)
             elif theirs == ((math.inf, math.inf),):  # a sample's gap levels off, within sampling error of 0

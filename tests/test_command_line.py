@@ -91,19 +91,41 @@ def test_the_gate_holds_every_table_to_the_condition():
 
 
 def test_local_law_144_scores_and_small_categories(cli, saved):
-    rows = [("A", score) for score in range(60)] + [("B", score) for score in range(20, 60)] + [("C", 99), (None, 0)]
+    rows = (
+        [("A", score) for score in range(60)]
+        + [("B", score) for score in range(20, 60)]
+        + [("C", 99), (None, 0)]
+    )
     path = saved(pl.DataFrame(rows, ["g", "s"], orient="row").write_csv())
     flags = ["audit", path, "--group", "g", "--ll144", "--score", "s", "--json"]
     (table,) = cli(*flags).json["ll144"]
     assert (table["kind"], table["median"], table["unknown"]) == ("scoring", 34.5, 1)
     assert [row["impact_ratio"] for row in table["categories"]] == [25 / 60, 25 / 40, 1]
     (table,) = cli(*flags, "--exclude-small").json["ll144"]
-    assert [(row["rate"], row["impact_ratio"]) for row in table["categories"]] == [(25 / 60, 2 / 3), (25 / 40, 1), (1, None)]
+    assert [(row["rate"], row["impact_ratio"]) for row in table["categories"]] == [
+        (25 / 60, 2 / 3),
+        (25 / 40, 1),
+        (1, None),
+    ]
 
 
 def test_the_output_keeps_every_row_and_column(cli, saved, tmp_path):
     path = saved("id,rank,a,a,note\n007,first,1.50,1.50,-3\n008,second,2,2,@cmd\n009,third,2,2,\n")
-    assert cli("select", path, "--benefit", "a", "--baseline", "1", "--capacity", "2", "--output", tmp_path / "o.csv").status == 0
+    assert (
+        cli(
+            "select",
+            path,
+            "--benefit",
+            "a",
+            "--baseline",
+            "1",
+            "--capacity",
+            "2",
+            "--output",
+            tmp_path / "o.csv",
+        ).status
+        == 0
+    )
     assert (tmp_path / "o.csv").read_text() == (
         "id,input_rank,a,a,note,selected,chance,rank\n007,first,1.50,1.50,-3,false,0.0,3\n"
         "008,second,2,2,'@cmd,true,1.0,1\n009,third,2,2,,true,1.0,1\n"
@@ -125,7 +147,9 @@ def test_an_interrupted_write_leaves_the_earlier_file_whole(tmp_path, kind, mish
     output = tmp_path / f"out.{kind}"
     output.write_text("the earlier result")
     action = "SIG_DFL" if mishap == "killed" else "SIG_IGN"
-    program = f"import signal, welfair._cli; signal.signal(signal.SIGXFSZ, signal.{action}); welfair._cli.main()"
+    program = (
+        f"import signal, welfair._cli; signal.signal(signal.SIGXFSZ, signal.{action}); welfair._cli.main()"
+    )
     flags = ["--benefit", "amount", "--baseline", "income", "--capacity", "9", "--output", output]
     ran = subprocess.run(
         [sys.executable, "-B", "-c", program, "select", tmp_path / "loans.csv", *flags],
@@ -137,7 +161,10 @@ def test_an_interrupted_write_leaves_the_earlier_file_whole(tmp_path, kind, mish
     assert output.read_text() == "the earlier result"
     assert ran.returncode == (-signal.SIGXFSZ if mishap == "killed" else 2)
     assert "Traceback" not in ran.stderr
-    assert mishap == "killed" or sorted(path.name for path in tmp_path.iterdir()) == ["loans.csv", output.name]
+    assert mishap == "killed" or sorted(path.name for path in tmp_path.iterdir()) == [
+        "loans.csv",
+        output.name,
+    ]
 
 
 def test_long_work_shows_a_bar_on_a_terminal_and_ends_cleanly_on_ctrl_c(tmp_path):

@@ -41,7 +41,9 @@ def assert_close(ours, expected, path=""):
         for pair in zip(ours, expected):
             assert_close(*pair, path)
     else:
-        assert ours == (approx(expected, rel=1e-7, abs=1e-9) if isinstance(expected, float) else expected), path
+        assert ours == (approx(expected, rel=1e-7, abs=1e-9) if isinstance(expected, float) else expected), (
+            path
+        )
 
 
 @pytest.fixture

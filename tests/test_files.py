@@ -33,7 +33,9 @@ def changed(column, *cells):
 
 
 def result(path, **more):
-    audit = wf.audit(path, group="sex", decision="hired", qualified="day >= '2025-02-02' AND score < 0.9", **more)
+    audit = wf.audit(
+        path, group="sex", decision="hired", qualified="day >= '2025-02-02' AND score < 0.9", **more
+    )
     chosen = wf.select(path, benefit="score", baseline="income + 1000", capacity=2, **more)
     return audit.people, audit.groups.rows(), chosen.selected.tolist(), chosen.summary.welfare
 
@@ -62,14 +64,18 @@ SAME = {
     "total": text([*ROWS, ["Total", "", "2.765", "1360200.5", "", ""]]),
     "total under the group": text([*ROWS, ["", "Grand total", "2.765", "1360200.5", "2", ""]]),
     "unlabelled total": text([*ROWS, ["", "", "2.765", "1360200.5", "", ""]]),
-    "subtotals": text([*ROWS[:2], ["Subtotal", "", "1.15"], *ROWS[2:], ["Subtotal", "", "1.615"], ["Total", "", "2.765"]]),
+    "subtotals": text(
+        [*ROWS[:2], ["Subtotal", "", "1.15"], *ROWS[2:], ["Subtotal", "", "1.615"], ["Total", "", "2.765"]]
+    ),
     "yes and no": text(changed("hired", "TRUE", " No", "1.0", "false", "0")),
     "percent": text(changed("score", "75%", "40 %", "91.5%", "20%", "50%")),
     "decimal comma": text(changed("score", "0,75", "0,4", "0,915", "0,2", "0,5"), separator=";"),
     "dollars": text(changed("income", "$45,200.50", "$1,250,000", "$38,000", "($300)", "$27,000")),
     "euros": text(changed("income", "45.200,5 €", "1.250.000 €", "38.000 €", "\u2212300 €", "27\u00a0000 €")),
     "day first": text(changed("day", "31/01/2025", "01/02/2025", "13/02/2025", "02/03/2025", "20/03/2025")),
-    "month names": text(changed("day", "31 Jan 2025", "1 Feb 2025", "13 Feb 2025", "2 Mar 2025", "20 Mar 2025")),
+    "month names": text(
+        changed("day", "31 Jan 2025", "1 Feb 2025", "13 Feb 2025", "2 Mar 2025", "20 Mar 2025")
+    ),
 }
 
 
@@ -80,11 +86,17 @@ def test_the_same_result(saved, name):
 
 REFUSED = {
     "thousands or decimals": (text(changed("income", "1,234", "2,500", "3", "4", "5")), "--decimal"),
-    "points in a semicolon file": (text(changed("income", "45.200", "2.500", "3.100", "4.000", "5.000"), separator=";"), "--decimal"),
+    "points in a semicolon file": (
+        text(changed("income", "45.200", "2.500", "3.100", "4.000", "5.000"), separator=";"),
+        "--decimal",
+    ),
     "day or month": (text(changed("day", *["01/02/2025"] * 5)), "--date-format"),
     "two currencies": (text(changed("income", "$1", "€2", "3", "4", "5")), "currencies"),
     "some percent": (text(changed("score", "75%", "40", "9%", "2%", "5%")), "percentages throughout"),
-    "a word": (text(changed("score", "0.1", "about 3", "1", "1", "1")), r'"about 3" for 1 person \(first at row 2\)'),
+    "a word": (
+        text(changed("score", "0.1", "about 3", "1", "1", "1")),
+        r'"about 3" for 1 person \(first at row 2\)',
+    ),
     "an unquoted comma": (text().replace("009", "009,x"), "Row 3 .* more cells"),
     "a total that is not": (text([*ROWS, ["Total", "F", "0.1", "1", "no", "2025-01-01"]]), "does not add up"),
     "no rows": (text([]), "empty"),
@@ -104,10 +116,15 @@ def test_a_message_that_names_the_cause(saved, name):
 
 def test_flags_settle_what_is_ambiguous(saved):
     path = saved('a,day\n"1,234",01/02/2025\n')
-    totals = [wf.select(path, benefit="a", baseline=1, capacity=1, decimal=mark).summary.total_benefit for mark in ".,"]
+    totals = [
+        wf.select(path, benefit="a", baseline=1, capacity=1, decimal=mark).summary.total_benefit
+        for mark in ".,"
+    ]
     assert totals == [1234, 1.234]
     rule = {"group": "a", "decision": "day = '2025-02-01'"}
-    assert [wf.audit(path, **rule, date_format=form).groups["selected"][0] for form in ("%d/%m/%Y", "%m/%d/%Y")] == [1, 0]
+    assert [
+        wf.audit(path, **rule, date_format=form).groups["selected"][0] for form in ("%d/%m/%Y", "%m/%d/%Y")
+    ] == [1, 0]
     assert result(saved(text().encode("utf-16"), "wide.csv"), encoding="utf-16") == result(saved(text()))
 
 

@@ -42,16 +42,27 @@ RULES = {
 def test_rules(table):
     people = table(PEOPLE)
     for rule, expected in RULES.items():
-        assert wf.audit(people, group="who", decision=rule).groups["selection_rate"].to_list() == expected, rule
+        assert wf.audit(people, group="who", decision=rule).groups["selection_rate"].to_list() == expected, (
+            rule
+        )
 
 
 @pytest.mark.parametrize(
     ("expression", "expected"),
     [
         ("-x * 2 + 1e1", lambda x: -x * 2 + 10),
-        ("power(x, 2) + sqrt(abs(x)) + exp(x) + log10(x + 2)", lambda x: x**2 + abs(x) ** 0.5 + math.exp(x) + math.log10(x + 2)),
-        ("least(x, 1) + floor(x) + ceil(x) + round(x / 3, 1)", lambda x: min(x, 1) + math.floor(x) + math.ceil(x) + round(x / 3, 1)),
-        ("3 * (x > 0) + if(x > 2, 1, 0) + coalesce(nullif(x, 2), 9)", lambda x: 3 * (x > 0) + (x > 2) + (9 if x == 2 else x)),
+        (
+            "power(x, 2) + sqrt(abs(x)) + exp(x) + log10(x + 2)",
+            lambda x: x**2 + abs(x) ** 0.5 + math.exp(x) + math.log10(x + 2),
+        ),
+        (
+            "least(x, 1) + floor(x) + ceil(x) + round(x / 3, 1)",
+            lambda x: min(x, 1) + math.floor(x) + math.ceil(x) + round(x / 3, 1),
+        ),
+        (
+            "3 * (x > 0) + if(x > 2, 1, 0) + coalesce(nullif(x, 2), 9)",
+            lambda x: 3 * (x > 0) + (x > 2) + (9 if x == 2 else x),
+        ),
     ],
 )
 def test_expressions(expression, expected):
@@ -70,7 +81,25 @@ def test_an_expression_is_a_group(table):
 
 @pytest.mark.parametrize(
     "rule",
-    ["x --1 > 0", "x > 0; x", "0 < x < 2", "x ^ 2 > 1", "log(x) > 0", "x + 1", "who > 'b'", 'who = "a"', "", "x > 1,000", "x > 50%", "(SELECT 1)", "__import__('os')", "random() > 0.5", "(" * 900 + "ok" + ")" * 900, "sum(x) > 1", "x > 'a'"],
+    [
+        "x --1 > 0",
+        "x > 0; x",
+        "0 < x < 2",
+        "x ^ 2 > 1",
+        "log(x) > 0",
+        "x + 1",
+        "who > 'b'",
+        'who = "a"',
+        "",
+        "x > 1,000",
+        "x > 50%",
+        "(SELECT 1)",
+        "__import__('os')",
+        "random() > 0.5",
+        "(" * 900 + "ok" + ")" * 900,
+        "sum(x) > 1",
+        "x > 'a'",
+    ],
 )
 def test_what_could_be_misread_is_refused(rule):
     with pytest.raises(wf.InputError):
@@ -78,7 +107,10 @@ def test_what_could_be_misread_is_refused(rule):
 
 
 def test_a_value_may_be_absent_after_where_but_not_before():
-    assert wf.audit(PEOPLE, group="who", decision="who=a", where="x > 1").groups["selected"].to_list() == [0, 0]
+    assert wf.audit(PEOPLE, group="who", decision="who=a", where="x > 1").groups["selected"].to_list() == [
+        0,
+        0,
+    ]
     with pytest.raises(wf.InputError, match="keeps nobody"):
         wf.audit(PEOPLE, group="who", decision="ok", where="x > 9")
 

@@ -173,7 +173,9 @@ SIZES = {
 @pytest.mark.parametrize("rate", [0.08, 0.54])
 def test_false_alarms_stay_under_six_percent(name, rate):
     generator, sizes = np.random.default_rng(7), np.array(SIZES[name], dtype=float)
-    draws = generator.binomial(sizes.astype(int), rate, (400 if name == "hundred" else 2000, len(sizes))).astype(float)
+    draws = generator.binomial(
+        sizes.astype(int), rate, (400 if name == "hundred" else 2000, len(sizes))
+    ).astype(float)
     assert np.mean([significance.all_groups(x, sizes, 0)[0] <= 0.05 for x in draws if x.any()]) <= 0.06
 
 

@@ -1,6 +1,6 @@
 """Make a selection: among rows in memory, or where an engine holds them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from welfair._analysis.selection import ADDED, Budget, Choice, Cutoff, HeldParit
 from welfair._arrays import Bools, Floats
 from welfair._data import engines, output
 from welfair._data.dataset import Dataset
-from welfair._data.source import Frame
+from welfair._data.source import Frame, slot
 from welfair._errors import InputError
 from welfair._files import FilePath
 from welfair._parity.rates import PARITIES, RATES, Counts
@@ -43,11 +43,14 @@ class Task:
     seed: int
     tables: Sequence[Groups]
 
-    def notes(self, selected: float, own_cutoffs: str | None, *, limited: bool = False) -> tuple[str, ...]:
+    def notes(self, selected: float, own_cutoffs: str | None, limit: str | None = None) -> tuple[str, ...]:
         notes = self.dataset.notes
-        if self.places and not limited and (empty := self.places - selected):
+        if self.places and (empty := self.places - selected):
+            cause = (
+                f"within the {limit}, filling them would do no good" if limit else "nobody else would benefit"
+            )
             notes.append(
-                f"{empty:,.0f} of the places stay empty, since nobody else would benefit. --fill fills them."
+                f"{empty:,.0f} of the places stay empty, since {cause}. --fill insists on filling them."
             )
         used = set(self.dataset.formulas["baseline"].columns.values())
         if own_cutoffs is None and any(used & set(group.columns.values()) for group in self.dataset.groups):
@@ -66,7 +69,7 @@ class LocalChoice(Choice):
         self.task, self.people = task, people
         self.cost: Floats | None = None
         self.budget: Budget | None = None
-        self.parity: HeldParity | None = None
+        self.parity: Callable[[], HeldParity] | None = None  # its figures wait for the summary
 
     def freely(self) -> "LocalChoice":
         function, places = self.task.function, self.task.places
@@ -100,7 +103,6 @@ class LocalChoice(Choice):
                 f"or parity{'' if task.fill else ', or --fill'}."
             ) from None
         chance = reckoning.ranking.unsorted(ranked)
-        self._drawn(Cut.of(chance), by=groups.of_block[self.people.group], alike=False)
 
         def gap(values: Floats | Bools) -> float | None:
             parts = (self.people.sum_by_group(values, len(groups.of_block)), self._crowd.everyone)
@@ -108,9 +110,14 @@ class LocalChoice(Choice):
             rates = [RATES[rate](counts) for rate in PARITIES[name].rates]
             return defined(np.max([np.fmax.reduce(rate) - np.fmin.reduce(rate) for rate in rates]))
 
-        price = priced(reckoning, policies, groups, bound, ranked)
-        self.parity = HeldParity(name, tolerance, gap(chance), gap(self.selected), price)
-        return self
+        self.parity = lambda: HeldParity(
+            name,
+            tolerance,
+            gap(chance),
+            gap(self.selected),
+            priced(reckoning, policies, groups, bound, ranked),
+        )
+        return self._drawn(Cut.of(chance), by=groups.of_block[self.people.group], alike=False)
 
     def column(self, name: str) -> Any:
         if name != "rank":
@@ -146,11 +153,13 @@ class LocalChoice(Choice):
             most=people.sum(utilitarian * people.benefit),
             tables=task.tables,
             notes=task.notes(
-                people.sum(self.selected), self._own_cutoffs(), limited=bool(self.budget or self.parity)
+                people.sum(self.selected),
+                self._own_cutoffs(),
+                "budget" if self.budget else "parity" if self.parity else None,
             ),
             cutoff=last_selected(people, self.cut) if ranks else None,
             budget=self.budget,
-            parity=self.parity,
+            parity=self.parity() if self.parity else None,
         )
 
     @cached_property
@@ -226,9 +235,7 @@ class EngineChoice(Choice):
     @cached_property
     def _marked(self) -> Frame:
         """The engine's rows with `__chance` and `__selected`."""
-        frame = self.task.dataset.columns.frame.with_columns(
-            __bin=self.crowd.bin(self.function, "__benefit", "__baseline")
-        )
+        frame = self.crowd.binned(self.task.dataset.columns.frame, self.function)
         chances = self.kinds.select(
             __bin="bin", __benefit="benefit", __baseline="baseline", __chance=self.cut.chance
         )
@@ -254,8 +261,8 @@ class EngineChoice(Choice):
 
     def table(self) -> Any:
         header = self.task.dataset.source.header
-        own = {new: nw.col(old) for old, new in zip(header, output.names(header, ADDED))}
-        return self._marked.select(**own, selected="__selected", chance="__chance").to_native()
+        table = self._marked.select(*map(slot, range(len(header))), "__selected", "__chance")
+        return engines.renamed(table, [*output.names(header, ADDED), *ADDED[:2]]).to_native()
 
     def column(self, name: str) -> Any:
         raise InputError(

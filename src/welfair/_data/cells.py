@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -45,9 +46,19 @@ def refuse(cells: pl.Series, rows: pl.Series, bad: pl.Series, wanted: str, remed
     )
 
 
-def numbers(cells: pl.Series, rows: pl.Series, decimal: str | None, semicolons: bool) -> pl.Series:
+def has_unclear_points(sample: Iterable[Iterable[object]], semicolons: bool) -> bool:
+    """Whether some cell has a decimal comma, or semicolons part the fields and no cell has a decimal point."""
+    cells = "\n".join(str(cell) for row in sample for cell in row)
+
+    def shows(mark: str) -> bool:
+        return bool(re.search(rf"(?m)^\W*(\d+(\D\d{{3}})*[{mark}](\d\d?|\d{{4,}})|0[{mark}]\d+)\W*$", cells))
+
+    return shows(",") or (semicolons and not shows("."))
+
+
+def numbers(cells: pl.Series, rows: pl.Series, decimal: str | None, points_unclear: bool) -> pl.Series:
     """Read a text column with one decimal mark throughout. A percentage becomes a fraction."""
-    if decimal == "." or not (decimal or semicolons):
+    if decimal == "." or not (decimal or points_unclear):
         plain = cells.cast(pl.Float64, strict=False)
         if plain.null_count() == cells.null_count():
             return plain
@@ -67,7 +78,7 @@ def numbers(cells: pl.Series, rows: pl.Series, decimal: str | None, semicolons: 
     best = max(fits, key=lambda mark: fits[mark].sum())
     if not fits[best].all():
         raise refuse(cells, rows, ~fits[best], "numbers", "Correct those cells, or leave them empty.")
-    doubtful = text.str.contains("[.,]" if semicolons else ",")
+    doubtful = text.str.contains("[.,]" if points_unclear else ",")
     if len(fits) == 2 and all(fit.all() for fit in fits.values()) and doubtful.any():
         raise InputError(
             f'Column "{cells.name}" is ambiguous: in "{cells.filter(doubtful)[0]}" (row '

@@ -65,7 +65,7 @@ class Columns:
             return self.raw(name).cast(nw.Float64)
 
         def read(text: pl.Series, rows: pl.Series) -> pl.Series:
-            values = cells.numbers(text, rows, self.reading.decimal, self.source.semicolons)
+            values = cells.numbers(text, rows, self.reading.decimal, self.source.points_unclear)
             if text.drop_nulls().head(100).str.contains("%", literal=True).any():
                 self._percentages.add(name)
                 self.notes.append(f'Percentages in "{name}" were read as fractions: 75% is 0.75.')

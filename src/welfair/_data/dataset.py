@@ -87,7 +87,7 @@ class Dataset:
         self.columns.require(self.formulas[role], ~good.fill_null(False), fault, remedy)
 
     def empty(self) -> InputError:
-        if "where" in self:
+        if "where" in self and self.columns.collect(self.source.frame.select(nw.len())).item():
             return InputError(f"{self.formulas['where'].request} keeps nobody. Loosen it or leave it out.")
         return InputError("The table is empty. Give one with a row for each person.")
 

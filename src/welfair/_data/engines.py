@@ -31,6 +31,13 @@ def limit(query: Frame, rows: int) -> Frame:
     return nw.from_native(query.to_native().limit(rows))
 
 
+def renamed(frame: Frame, names: list[str]) -> Frame:
+    """By position, since Spark would read a dot in a name as a path."""
+    if frame.implementation.is_duckdb():
+        return frame.rename(dict(zip(frame.collect_schema().names(), names)))
+    return nw.from_native(frame.to_native().toDF(*names))
+
+
 def small_table(beside: Frame, table: pl.DataFrame) -> Frame:
     """A table of numbers, sent to the engine that holds `beside`."""
     native = beside.to_native()

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,7 @@ from typing import TypeVar
 import polars as pl
 
 from welfair._data import tidy
-from welfair._data.cells import Reading, fold
+from welfair._data.cells import Reading, fold, has_unclear_points
 from welfair._data.engines import unreadable
 from welfair._data.formula import Request, parse
 from welfair._data.frames import from_polars
@@ -145,20 +146,23 @@ def _delimited(
             )
         return tidy.people_only(cells.drop(spare), header)
 
-    traits = {"semicolons": separator == ";", "all_text": True}
+    sample = [cells for _, cells in _records(lines[skip:-1], separator)]
+    unclear = has_unclear_points(sample, separator == ";")
     if size >= LARGE and not tidy.may_hold_totals(tail.decode(errors="replace")):
         used = positions(header, requests)
         named = positions(header, [request for request in requests if request.role in ("group", "within")])
-        sample = [cells for _, cells in _records(lines[skip:-1], separator)]
-        numeric = [at for at in used if at not in named and _is_numeric(sample, at, separator, reading)]
+        points = reading.decimal == "." or not (unclear or reading.decimal)
+        numeric = [at for at in used if at not in named and points and _is_numeric(sample, at)]
         with suppress(pl.exceptions.ComputeError):  # a cell further down is no plain number
             cells = scan(numeric).select(*map(slot, used), slot(width)).collect()
             if cells[slot(width)].null_count() == len(cells) and tidy.is_plain(
                 cells.drop(slot(width)), header
             ):
-                return Source(header, numbered(cells), lambda: read()[0].drop(ROW), origin, (), **traits)
+                return Source(
+                    header, numbered(cells), lambda: read()[0].drop(ROW), origin, (), unclear, all_text=True
+                )
     people, notes = read()
-    return Source(header, numbered(people), lambda: people.drop(ROW), origin, notes, **traits)
+    return Source(header, numbered(people), lambda: people.drop(ROW), origin, notes, unclear, all_text=True)
 
 
 def _ends(content: Path | bytes) -> tuple[bytes, bytes, int]:
@@ -176,13 +180,12 @@ def _records(lines: Sequence[str], separator: str) -> Iterable[tuple[int, list[s
     return ((reader.line_num, cells) for cells in reader)
 
 
-def _is_numeric(sample: Sequence[Sequence[str]], position: int, separator: str, reading: Reading) -> bool:
-    """Whether the parser can be left to read the column, because its points can only be decimal points."""
-    cells = pl.Series([row[position] for row in sample if position < len(row)], dtype=pl.String)
-    cells = cells.filter(cells != "")
-    plain = len(cells) > 0 and cells.str.contains(r"^-?(0|[1-9]\d{0,13})(\.\d+)?([eE][+-]?\d+)?$").all()
-    clear = separator != ";" or reading.decimal == "." or cells.str.contains(r"^0\.|\.\d\d?$|^\d$").any()
-    return plain and clear and reading.decimal != ","
+def _is_numeric(sample: Sequence[Sequence[str]], position: int) -> bool:
+    """Whether the column starts with plain numbers, which the parser reads faster than we can."""
+    cells = [row[position] for row in sample if position < len(row) and row[position]]
+    return bool(cells) and all(
+        re.fullmatch(r"-?(0|[1-9]\d{0,13})(\.\d+)?([eE][+-]?\d+)?", cell) for cell in cells
+    )
 
 
 def _workbook(path: Path, origin: Origin, requests: Sequence[Request], sheet: str | None) -> Source:
@@ -217,4 +220,5 @@ def _workbook(path: Path, origin: Origin, requests: Sequence[Request], sheet: st
         raise unreadable(origin.name, error) from error
     body.columns = [slot(position) for position in range(len(header))]
     people, notes = tidy.people_only(body.with_row_index(ROW, 1), header)
-    return Source(header, numbered(people), lambda: people.drop(ROW), origin, notes)
+    unclear = has_unclear_points(people.head(HEADER_WITHIN).rows(), semicolons=False)
+    return Source(header, numbered(people), lambda: people.drop(ROW), origin, notes, unclear)

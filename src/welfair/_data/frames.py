@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from narwhals import dependencies
 
+from welfair._data import engines
 from welfair._data.cells import Reading
 from welfair._data.formula import Request
 from welfair._data.source import Origin, Source, numbered, positions, slot
@@ -33,9 +34,8 @@ def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Sour
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame) and (frame.implementation.is_duckdb() or _is_spark(frame)):
         header = frame.collect_schema().names()
-        used = {slot(position): nw.col(header[position]) for position in positions(header, requests)}
         name = "a Spark table" if _is_spark(frame) else "a DuckDB table"
-        return Source(header, frame.with_columns(**used), None, Origin(name))
+        return Source(header, engines.renamed(frame, list(map(slot, range(len(header))))), None, Origin(name))
     raise InputError(
         f"Cannot read a {type(data).__name__}. Give a file's path, a dict of arrays, or a pandas, Polars, "
         "PyArrow, DuckDB or Spark table."

@@ -30,6 +30,7 @@ MOST_ROWS = 600_000  # that one pass may send back
 SAMPLE = 20_000
 _BINS = 1024  # for each sign of the benefit
 _UTILITIES = ("benefit", "baseline")
+_STEPS = ("size", "low", "ratio", "span", "k", "score")
 _FLAT = 1e-8  # this near alpha 1, the logarithm is closer than the engine's powers
 
 
@@ -69,18 +70,15 @@ class RemoteCrowd(Crowd):
         scales = [self._axis(band.ranking, (band.low, band.high)) for band in bands]
         rankings: list[Any] = [band.ranking for band in bands]
         frame = frame.join(self._send(pairs), on="cell").join(self._queries(rankings, scales), on="query")
-        frame = frame.with_columns(bin=_bin(nw.col("alpha"), nw.col("centre"), nw.col("spread")))
+        frame = _with_bin(frame).rename({"__bin": "bin"})
         last = self._last_bins(frame, [band.places for band in bands])
 
-        offset = (nw.col("bin") - nw.col("last")).clip(-2, 2)
-        frame = (
-            frame.join(self._send(last), on="query").with_columns(offset=offset).filter(nw.col("offset") > -2)
-        )
-        table = self._fetch(_opened(frame, nw.col("offset") < 2, "query", "block"))
+        frame = self._around(frame, last)
+        table = self._fetch(_opened(frame, nw.col("bin").abs() < 2, "query", "bin", "block"))
         shares = []
         for query, band in enumerate(bands):
             part = table.filter(pl.col("query") == query)
-            near, above = part.drop_nulls("benefit"), part.filter(pl.col("benefit").is_null())
+            near, above = part.drop_nulls("benefit"), part.filter(pl.col("bin") > 1)
             sure = np.bincount(above["block"], above["size"], self.blocks) + band.inside @ grid.people
             among = Shares.of(band.ranking, _people(near), self.places - sure.sum(), self.blocks)
             shares.append(among.plus(sure, float(above["gain"].sum() + grid.gain[band.inside].sum())))
@@ -90,8 +88,7 @@ class RemoteCrowd(Crowd):
         """NaN at an alpha too large for the engine's sums."""
         frame = self._scored(functions)
         last = self._last_bins(frame, [self.places] * len(functions))
-        offset = (nw.col("bin") - nw.col("last")).clip(-2, 2)
-        frame = frame.join(self._send(last), on="query").with_columns(bin=offset)
+        frame = self._around(frame, last)
         opened = (nw.col("bin").abs() < 2) & (nw.col("crowded") == 0)
         table = self._fetch(_opened(frame, opened, "query", "bin", sums=self._sums()))
         values = []
@@ -122,13 +119,10 @@ class RemoteCrowd(Crowd):
         split = table["bin"].to_numpy()[splits(people, table)]
         return summary(np.unique(np.add.outer(split, [-1, 0, 1])))
 
-    def bin(self, function: AlphaFair, benefit: str, baseline: str) -> nw.Expr:
-        """The bin of `condensed`, for use on the user's own table."""
-        axis = self._axis(function)
-        numbers = (
-            nw.lit(x, nw.Float64()) for x in (min(function.parameter, 1e300), axis.centre, axis.spread)
-        )
-        return _bin(*numbers, benefit=benefit, baseline=baseline)
+    def binned(self, frame: Frame, function: AlphaFair) -> Frame:
+        """The user's own table with `__bin`, as `condensed` has it."""
+        query = self._queries([function], [self._axis(function)]).drop("query")
+        return _with_bin(frame.join(query, how="cross"), "__benefit", "__baseline")
 
     @cached_property
     def _binned(self) -> tuple[Grid, Frame, Ints]:
@@ -162,15 +156,20 @@ class RemoteCrowd(Crowd):
     def _queries(self, functions: Sequence[AlphaFair], scales: Sequence[Axis]) -> Frame:
         columns = {
             "query": range(len(functions)),
-            "alpha": [min(function.parameter, 1e300) for function in functions],
-            "centre": [axis.centre for axis in scales],
-            "spread": [axis.spread for axis in scales],
+            "__alpha": [min(function.parameter, 1e300) for function in functions],
+            "__centre": [axis.centre for axis in scales],
+            "__spread": [axis.spread for axis in scales],
         }
         return self._send(pl.DataFrame(columns))
 
     def _scored(self, functions: Sequence[AlphaFair]) -> Frame:
         frame = self.frame.join(self._queries(functions, list(map(self._axis, functions))), how="cross")
-        return frame.with_columns(bin=_bin(nw.col("alpha"), nw.col("centre"), nw.col("spread")))
+        return _with_bin(frame).rename({"__bin": "bin"})
+
+    def _around(self, frame: Frame, last: pl.DataFrame) -> Frame:
+        """Count `bin` from each query's last, and merge the bins that are not next to it."""
+        offset = (nw.col("bin") - nw.col("last")).clip(-2, 2)
+        return frame.join(self._send(last), on="query").with_columns(bin=offset)
 
     def _last_bins(self, frame: Frame, places: Sequence[float]) -> pl.DataFrame:
         """For each query, the bin in which the places run out, and whether too many rows lie around it."""
@@ -190,7 +189,7 @@ class RemoteCrowd(Crowd):
 
     def _sums(self) -> dict[str, nw.Expr]:
         """U of the baseline and of the outcome, up to a constant factor."""
-        power = 1 - nw.col("alpha")
+        power = 1 - nw.col("__alpha")
 
         def utility(u: nw.Expr) -> nw.Expr:
             log = nw.when(u > 0).then(u / self._unit).log()
@@ -249,22 +248,29 @@ def _sign(benefit: str = "benefit") -> nw.Expr:
     return (nw.col(benefit) > 0).cast(nw.Int32) - (nw.col(benefit) < 0).cast(nw.Int32)
 
 
-def _bin(
-    alpha: nw.Expr, centre: nw.Expr, spread: nw.Expr, benefit: str = "benefit", baseline: str = "baseline"
-) -> nw.Expr:
-    """Rises with the differential. This is `AlphaFair.magnitude` to nine digits, without log1p and expm1."""
-    a = nw.col(benefit)
-    size, low = nw.when(a != 0).then(a.abs()), nw.col(baseline) + a.clip(upper_bound=0)
-    positive, k = nw.when(low > 0).then(low), (alpha - 1).abs().clip(1e-300, 1e15)
-    ratio = size / positive
-    span = nw.when(ratio < 1e-5).then(ratio * (1 - ratio / 2)).otherwise((1 + ratio).log())
-    gain = nw.when(k * span < 1e-5).then(span * (1 - k * span / 2)).otherwise((1 - (0 - k * span).exp()) / k)
-    curved = (1 - alpha) * (positive.log() + nw.when(alpha < 1).then(span).otherwise(0)) + gain.log()
-    score = (
-        nw.when(alpha == 0).then(size.log()).otherwise(nw.when(alpha > 1e299).then(0 - low).otherwise(curved))
+def _with_bin(frame: Frame, benefit: str = "benefit", baseline: str = "baseline") -> Frame:
+    """Add `__bin`, which rises with the differential, from the columns `__alpha`, `__centre` and `__spread`.
+
+    This is `AlphaFair.magnitude` to nine digits, without log1p and expm1. Each step is a column, since
+    Spark takes minutes to plan the same formula as one expression.
+    """
+    a, alpha = nw.col(benefit), nw.col("__alpha")
+    size, low, ratio, span, k, score = (nw.col(f"__{name}") for name in _STEPS)
+    steps = (
+        nw.when(a != 0).then(a.abs()),
+        nw.col(baseline) + a.clip(upper_bound=0),
+        nw.when(low > 0).then(size / low),
+        nw.when(ratio < 1e-5).then(ratio * (1 - ratio / 2)).otherwise((1 + ratio).log()),
+        (alpha - 1).abs().clip(1e-300, 1e15),
     )
-    position = Axis(centre, spread, _BINS).position(score).floor() + 2  # type: ignore[arg-type]
-    return (_sign(benefit) * position).fill_null(0).cast(nw.Int64)
+    for name, step in zip(_STEPS, steps):
+        frame = frame.with_columns(step.alias(f"__{name}"))
+    gain = nw.when(k * span < 1e-5).then(span * (1 - k * span / 2)).otherwise((1 - (0 - k * span).exp()) / k)
+    start = nw.when(low > 0).then(low).log() + nw.when(alpha < 1).then(span).otherwise(0)
+    curved = nw.when(alpha > 1e299).then(0 - low).otherwise((1 - alpha) * start + gain.log())
+    frame = frame.with_columns(__score=nw.when(alpha == 0).then(size.log()).otherwise(curved))
+    position = Axis(nw.col("__centre"), nw.col("__spread"), _BINS).position(score).floor() + 2  # type: ignore[arg-type]
+    return frame.with_columns(__bin=(_sign(benefit) * position).fill_null(0).cast(nw.Int64))
 
 
 def _opened(frame: Frame, is_open: nw.Expr, *keys: str, sums: dict[str, nw.Expr] | None = None) -> Frame:

@@ -73,7 +73,7 @@ class Source:
     whole: Callable[[], pl.DataFrame] | None  # every column, for the output; None where an engine holds them
     origin: Origin
     notes: tuple[str, ...] = ()
-    semicolons: bool = False  # where fields are separated so, 1.234 may well be over a thousand
+    points_unclear: bool = False  # the file gives reason to think that 1.234 may be over a thousand
     all_text: bool = False  # the format has no types
 
     def formula(self, request: Request) -> Formula:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from welfair._parity.table import Estimate, GroupRates
 
 MOST_ROWS = 60  # groups shown in a printed table
-_METHODS = (
+METHODS = (
     "Intervals are Wilson's for rates, Newcombe's for differences and Koopman's for ratios. Verdicts come "
     "from a chi-square test over all groups, and pairs from Fisher's exact test where counts are small. "
     "The two-standard-deviation test (! at 2 or more) is the pooled z. The shortfall is the places that a "
@@ -40,7 +40,7 @@ def document(audit: Audit) -> Document:
         blocks += _details(audit, table)
     for table in audit.ll144 or ():
         blocks += ll144(table)
-    blocks.append(Paragraph(_METHODS, quiet=True))
+    blocks.append(Paragraph(METHODS, quiet=True))
     if not audit.welfare:
         blocks.append(Paragraph(verdict.WITHOUT_UTILITIES, quiet=True))
     return [*blocks, *checks(audit)]
@@ -108,7 +108,7 @@ def _details(audit: Audit, table: AuditTable) -> Iterator[Block]:
         yield tests_table(table, rows)
     if table.informative:
         yield label_table(rows)
-    yield from _bounds(rows)
+    yield from bounds_tables(rows)
     if len(rows) > 1:
         yield parity_table(table)
     if advice := findings.informative(table):
@@ -121,6 +121,7 @@ def _details(audit: Audit, table: AuditTable) -> Iterator[Block]:
             yield Bullets(notes)
         if factors := verdict.factor_table(table):
             yield factors
+            yield from (Paragraph(note, quiet=True) for note in verdict.factor_notes(table))
 
 
 def _label(row: GroupRates) -> str:
@@ -193,7 +194,7 @@ def label_table(rows: Sequence[GroupRates]) -> Table:
     )
 
 
-def _bounds(rows: Sequence[GroupRates]) -> Iterator[Table]:
+def bounds_tables(rows: Sequence[GroupRates]) -> Iterator[Table]:
     """What missing labels and unknown groups leave open."""
     if unlabelled := [row for row in rows if row.unlabelled]:
         spans = [[getattr(row, rate).bounds for rate in COMPARED[1:]] for row in unlabelled]

@@ -54,7 +54,7 @@ def leading(parity: Parity) -> Parity:
 
 
 def parity_findings(table: AuditTable) -> list[str]:
-    return [*_selection(table), *_small_groups(table), *_errors(table), *_pooling(table)]
+    return [*_selection(table), *_small_groups(table), *_errors(table), *pooling(table)]
 
 
 def fraction(rate: Estimate) -> str:
@@ -81,7 +81,7 @@ def _selection(table: AuditTable) -> Iterator[str]:
             if only
             else ""
         )
-        yield f"{rate}With {'one group' if only else 'no known group'}, there is nothing to compare."
+        yield f"{rate}With {'one group' if only else 'no group to show'}, there is nothing to compare."
         return
     low, high = _row(table, gap.lowest), _row(table, gap.highest)
     among = gap is not table.parity["demographic_parity"] and any(row.small for row in table.groups)
@@ -154,14 +154,14 @@ def _errors(table: AuditTable) -> Iterator[str]:
         yield f"Left out of the {RATES[rate].title}, for lack of one: {series(dict.fromkeys(groups))}."
 
 
-def _pooling(table: AuditTable) -> Iterator[str]:
+def pooling(table: AuditTable) -> Iterator[str]:
     if not (within := table.within):
         return
     if within.p_value is None:
         yield f"Nothing can be compared within {within.by}: {within.reason}."
         return
     outcome = "a gap remains that chance does not explain" if within.p_value <= 0.05 else "no gap is shown"
-    yield f"Comparing only within each {within.by}, {outcome} (Cochran-Mantel-Haenszel, p {p_value(within.p_value)})."
+    yield f"After allowing for {within.by}, {outcome} (Cochran-Mantel-Haenszel, p {p_value(within.p_value)})."
     effects = {
         "reverses": "reverses the gap",
         "creates": "creates a gap that is not shown within them",

@@ -97,7 +97,7 @@ def _sentences(audit: Audit, table: AuditTable) -> tuple[list[str], list[str]]:
     first, *rest = sentences = findings.parity_findings(table)
     if len(audit.tables) == 1:
         return sentences, []
-    warnings = list(findings._pooling(table))
+    warnings = list(findings.pooling(table))
     return [first, *warnings], [sentence for sentence in rest if sentence not in warnings]
 
 
@@ -131,7 +131,7 @@ def _figures(audit: Audit, table: AuditTable) -> Iterator[Block]:
     yield from (Heading("The figures"), tables.selection_table(table, rows))
     if table.informative:
         yield tables.label_table(rows)
-    yield from tables._bounds(rows)
+    yield from tables.bounds_tables(rows)
     if len(rows) > 1:
         yield from (Heading("The tests"), tables.parity_table(table), tables.tests_table(table, rows))
     if table.within and table.within.strata:

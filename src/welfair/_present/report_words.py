@@ -159,7 +159,8 @@ def costs(table: AuditTable) -> Iterator[Block]:
         yield factors
         yield Paragraph(
             "Multiply one group's baselines by its factor, and that rate becomes its fair rate. The nearer a "
-            "factor is to 1, the smaller the error in the baselines that would be enough.",
+            "factor is to 1, the smaller the error in the baselines that would be enough. "
+            + " ".join(verdict.factor_notes(table)),
             quiet=True,
         )
 
@@ -190,7 +191,7 @@ def record(audit: Audit, hide_below: int) -> Document:
         Heading("Assumed and left out"),
         Bullets([*assumed, *audit.notes, _LIMITS]),
         Heading("Methods"),
-        Paragraph(tables._METHODS),
+        Paragraph(tables.METHODS),
         Heading("To run it again"),
         Code(command),
         Table([], facts, labels=2),

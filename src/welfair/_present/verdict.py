@@ -179,7 +179,11 @@ def cost_table(table: AuditTable) -> Table:
 
     def row(key: str) -> list[str]:
         cost = costs.get(key)
-        gains = (effects(table.by, cost, "gains") or "neither") if cost and cost.groups else UNDEFINED
+        gains = (
+            (cost.cost and effects(table.by, cost, "gains")) or "neither"
+            if cost and cost.groups
+            else UNDEFINED
+        )
         figures = [amount(cost.cost, 3), percent(cost.achieved)] if cost else [UNDEFINED] * 2
         return [PARITIES[key].title.capitalize(), alpha_cell(alphas.get(key)), *[gains] * pair, *figures]
 
@@ -194,7 +198,7 @@ def cost_notes(table: AuditTable) -> Iterator[str]:
         if cost.welfare is None:
             unmet.setdefault(str(cost.reason), []).append(PARITIES[key].title)
     if len(unmet) < len(costs):
-        yield "Each cost is the welfare given up against the optimum by the best selection with that parity."
+        yield "Costs, gains and losses are those of the best selection with that parity, against the optimum."
     yield from (f"No selection is given for {series(titles)}: {reason}." for reason, titles in unmet.items())
     for key, cost in costs.items():
         if cost.cost and len(table.groups) > 2:
@@ -202,6 +206,15 @@ def cost_notes(table: AuditTable) -> Iterator[str]:
             yield f"{PARITIES[key].title.capitalize()} helps {gains}, at the expense of {loses}."
     if free := next((cost.unconstrained for cost in costs.values() if cost.unconstrained), None):
         yield f"Too small to be held to a parity: {series(name(table.by, group) for group in free)}."
+
+
+def factor_notes(table: AuditTable) -> list[str]:
+    """Why a factor is missing, or may overshoot."""
+    groups: dict[str, list[str]] = {}
+    for row in table.sensitivity.baseline_factors if table.sensitivity else ():
+        if row.reason:
+            groups.setdefault(row.reason, []).append(name(table.by, row.group))
+    return [f"For {series(names)}: {reason}." for reason, names in groups.items()]
 
 
 def factor_table(table: AuditTable) -> Table | None:
