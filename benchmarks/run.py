@@ -89,6 +89,13 @@ def textbook(frame, alpha, places):
     return np.argpartition(gain, -places)[-places:]
 
 
+def every_alpha(frame, places):
+    """Only the last selection is kept, so that holding the others does not slow the loop."""
+    for alpha in ALPHAS:
+        rows = textbook(frame, alpha, places)
+    return rows
+
+
 def welfare(_):
     formula, n, places = "The paper's formula and argpartition", 10_000_000, 4_000_000
     frame = people(n)
@@ -108,12 +115,10 @@ def welfare(_):
         arguments = {"group": "race", "capacity": places, "alphas": ALPHAS, **UTILITIES}
         ours, swept = timed(lambda frame=frame, arguments=arguments: wf.sweep(frame, **arguments))
         theirs, rows = timed(
-            lambda frame=frame: [
-                textbook(frame, alpha, places)[:: 1 if alpha == 5 else places] for alpha in ALPHAS
-            ],
+            lambda frame=frame: every_alpha(frame, places),
             1,
         )
-        counts = dict(frame["race"].gather(rows[-1]).value_counts().rows())
+        counts = dict(frame["race"].gather(rows).value_counts().rows())
         assert all(
             round(row.selection_rate[-1] * row.people) == counts.get(row.group[0], 0) for row in swept.groups
         )
@@ -134,7 +139,7 @@ def welfare(_):
 
     frame = people(1_000_000)
     ours, _ = timed(lambda: wf.audit(frame, **AUDIT | {"group": "race"}, **UTILITIES).to_dict())
-    theirs, _ = timed(lambda: [textbook(frame, alpha, 400_000)[0] for alpha in ALPHAS], 3)
+    theirs, _ = timed(lambda: every_alpha(frame, 400_000), 3)
     faster("The whole welfare audit, 1 million people", ours, "That loop alone", theirs, 1)
 
 

@@ -102,8 +102,8 @@ def spark(folder):
     table = session.read.parquet(str(folder / "people.parquet"))
     fetched, collect = [], engines.collect
 
-    def counting(query, name):
-        fetched.append(len(found := collect(query, name)))
+    def counting(query, name, **how):
+        fetched.append(len(found := collect(query, name, **how)))
         return found
 
     def swept(data, alphas):

@@ -51,8 +51,8 @@ def fetched(monkeypatch):
     """The number of rows that each pass sends back."""
     sizes, collect = [], engines.collect
 
-    def counting(query, name):
-        table = collect(query, name)
+    def counting(query, name, **how):
+        table = collect(query, name, **how)
         if not query.implementation.is_polars():
             sizes.append(len(table))
         return table

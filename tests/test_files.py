@@ -87,7 +87,9 @@ def test_the_same_result(saved, name):
 REFUSED = {
     "thousands or decimals": (text(changed("income", "1,234", "2,500", "3", "4", "5")), "--decimal"),
     "points in a semicolon file": (
-        text(changed("income", "45.200", "2.500", "3.100", "4.000", "5.000"), separator=";"),
+        text(changed("income", "45.200", "2.500", "3.100", "4.000", "5.000"), separator=";").replace(
+            ";0.", ";0,"
+        ),
         "--decimal",
     ),
     "day or month": (text(changed("day", *["01/02/2025"] * 5)), "--date-format"),

@@ -67,7 +67,7 @@ def test_it_refuses_to_replace_the_input_or_to_guess_a_threshold(tmp_path):
     [
         ({"qualified": None}, "With --benefit and --baseline"),
         ({"where": "ethnicity=Minority", **UTILITIES}, "nothing to compare"),
-        ({"unknown": ["Minority", "Majority"], **UTILITIES}, "no known group"),
+        ({"unknown": ["Minority", "Majority"], **UTILITIES}, "no group to show"),
         ({"decision": "income < 0", **UTILITIES}, "Every group was selected at the same rate"),
         ({"qualified": "CASE WHEN approved THEN repaid END", **UTILITIES}, "errors cannot be seen"),
         ({"benefit": "amount", "baseline": 0, "welfare": "kolm-pollak:0.001"}, "are 0 or less"),

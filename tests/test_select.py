@@ -102,9 +102,11 @@ def test_equal_ratios_go_to_the_worse_off_whatever_the_rounding():
 
 
 def test_the_lottery_gives_each_tied_person_their_chance():
-    wins = sum(select([1] * 5 + [2], [1] * 6, 3, seed=seed).selected.astype(int) for seed in range(400))
-    assert wins[5] == 400
-    assert wins[:5] / 400 == approx([0.4] * 5, abs=0.08)
+    wins = sum(
+        select([1] * 5 + [2], [1] * 6, 3, seed=seed).selected.astype(int) for seed in range(1000, 2000)
+    )
+    assert wins[5] == 1000
+    assert wins[:5] / 1000 == approx([0.4] * 5, abs=0.05)
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,13 @@ from typing import TYPE_CHECKING
 from welfair._errors import InputError
 
 if TYPE_CHECKING:
-    from welfair._analysis.audit import Audit, audit
+    from welfair._analysis.audit import audit
+    from welfair._analysis.audit_result import Audit
     from welfair._analysis.demo import loan_book
-    from welfair._analysis.select import Selection, select
-    from welfair._analysis.sweep import Sweep, sweep
+    from welfair._analysis.select import select
+    from welfair._analysis.select_result import Selection
+    from welfair._analysis.sweep import sweep
+    from welfair._analysis.sweep_result import Sweep
     from welfair._model import Group, Population, scenario
 
 __version__ = "0.1.0"
@@ -35,19 +38,23 @@ __all__ = [
 
 # Imported on first use, so that `welfair --help` and each verb load only what they need.
 _HOMES = {
-    "_analysis.audit": ["Audit", "audit"],
-    "_analysis.demo": ["loan_book"],
-    "_analysis.select": ["Selection", "select"],
-    "_analysis.sweep": ["Sweep", "sweep"],
-    "_model": ["Group", "Population", "scenario"],
+    "Audit": "_analysis.audit_result",
+    "Group": "_model",
+    "Population": "_model",
+    "Selection": "_analysis.select_result",
+    "Sweep": "_analysis.sweep_result",
+    "audit": "_analysis.audit",
+    "loan_book": "_analysis.demo",
+    "scenario": "_model",
+    "select": "_analysis.select",
+    "sweep": "_analysis.sweep",
 }
 
 
 def __getattr__(name: str) -> object:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"welfair.{module}"), name)
-    raise AttributeError(f"module 'welfair' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'welfair' has no attribute {name!r}")
+    return getattr(import_module(f"welfair.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

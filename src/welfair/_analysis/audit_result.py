@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from welfair._analysis.loss import Loss, WelfareSummary
     from welfair._analysis.path import Path
     from welfair._analysis.sensitivity import Sensitivity
-    from welfair._analysis.sweep import Sweep
+    from welfair._analysis.sweep_result import Sweep
     from welfair._data.source import Origin
     from welfair._data.utilities import Utilities
     from welfair._files import FilePath
@@ -122,7 +122,7 @@ class Audit(Result):
 
     def sweep(self, alphas: Sequence[float] | None = None) -> Sweep:
         """The fair selection across alpha, for these people and this number of places."""
-        from welfair._analysis.sweep import sweep_of
+        from welfair._analysis.sweep_result import sweep_of
 
         return sweep_of(self, alphas)
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from welfair._analysis.loss import Reckoning, by_group
-from welfair._analysis.selection import ADDED, Budget, Choice, Cutoff, HeldParity, Summary, summarise
+from welfair._analysis.select_result import ADDED, Budget, Choice, Cutoff, HeldParity, Summary, summarise
 from welfair._arrays import Bools, Floats
 from welfair._data import engines, output
 from welfair._data.dataset import Dataset
@@ -126,7 +126,7 @@ class LocalChoice(Choice):
             return np.full(len(self.people), np.nan)
         ranking = Ranking.of(self.task.function, self.people)
         firsts = np.flatnonzero(np.diff(ranking.step, prepend=-1))
-        return ranking.unsorted(firsts[ranking.step] + 1.0)
+        return ranking.unsorted((firsts[ranking.step] + 1).astype(float))
 
     def table(self) -> pl.DataFrame:
         return output.joined(self.task.dataset.source, self._added)

@@ -69,4 +69,5 @@ class Demo(Audit):
 
 def demo() -> Demo:
     result = audit(loan_book(), **ARGUMENTS)
-    return Demo(**vars(result) | {"_record": replace(result._record, origin=Origin("a synthetic loan book"))})
+    record = replace(result._record, origin=Origin("a synthetic loan book"))
+    return Demo(**vars(replace(result, _record=record)))

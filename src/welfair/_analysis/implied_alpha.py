@@ -44,7 +44,7 @@ def implied_alpha(path: Path, groups: Groups, actual: Floats, seed: int) -> Impl
         edges = changes(off <= off.min() + crumb) & path.wider_than(
             points, 1e-7 if off.min() <= crumb else 1e-3
         )
-        return promising | edges
+        return np.asarray(promising | edges)
 
     points = path.refine(groups, unsettled)
     off = distance(points.least, points.most)

@@ -119,9 +119,7 @@ def _zeros(path: Path, points: Points, signs: Floats, gap: Floats, swap: Floats)
     ranges = []
     for first, last in merged:
         low, high = float(alphas[first]), float(alphas[last])
-        lasting = (
-            high - low > 5 * _PRECISION * max(low, 20 * path.scan[1]) and zero[first : last + 1].sum() > 1
-        )
+        lasting = high - low > 5 * _PRECISION * max(low, path.unit) and zero[first : last + 1].sum() > 1
         unresolved = (wide & flips)[first:last].any()
         ranges.append((low, high) if lasting or unresolved else ((low + high) / 2,) * 2)
     return tuple((_rounded(low), _rounded(high)) for low, high in ranges)

@@ -28,6 +28,7 @@ class Path:
 
     def __init__(self, crowd: Crowd, family: Callable[[float], Welfare], scan: Floats) -> None:
         self.crowd, self.family, self.scan = crowd, family, scan
+        self.unit = 20 * float(scan[:2].max())  # 1 for alpha; the like for another parameter
         self._found: dict[float, Shares] = {}
 
     def shares(self, alphas: Iterable[float]) -> list[Shares]:
@@ -61,7 +62,7 @@ class Path:
 
     def wider_than(self, points: Points, precision: float) -> Bools:
         """The intervals that are wider than this share of their alpha, or of the scan's unit near 0."""
-        return np.diff(points.alphas) > precision * np.maximum(points.alphas[:-1], 20 * self.scan[1])
+        return np.greater(np.diff(points.alphas), precision * points.alphas[:-1].clip(self.unit)).astype(bool)
 
 
 def runs(flags: Bools) -> list[tuple[int, int]]:

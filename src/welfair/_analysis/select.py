@@ -9,7 +9,7 @@ import narwhals as nw
 from welfair._analysis.choices import EngineChoice, LocalChoice, Task
 from welfair._analysis.gather import group_tables, not_in_engine, require_alpha, share, whole_number
 from welfair._analysis.notes import data_notes
-from welfair._analysis.selection import Choice, Selection
+from welfair._analysis.select_result import Choice, Selection
 from welfair._capacity import Capacity
 from welfair._data import people, utilities
 from welfair._data.cells import Reading
@@ -22,8 +22,6 @@ from welfair._parity.table import MIN_GROUP
 from welfair._welfare import names
 from welfair._welfare.additive import Additive, AlphaFair, Custom
 from welfair._welfare.function import Welfare
-
-__all__ = ["Selection", "select"]
 
 
 def select(

@@ -1,5 +1,6 @@
 """Flags in, a verb called, a result shown."""
 
+import gc
 import io
 import os
 import sys
@@ -47,6 +48,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(500_000)  # importing makes many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     show_progress()
@@ -56,4 +58,5 @@ def main() -> None:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
+    gc.freeze()  # nothing needs collecting on the way out
     sys.exit(status)

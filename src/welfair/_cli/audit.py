@@ -6,7 +6,7 @@ import welfair as wf
 from welfair._cli import flags
 from welfair._cli.output import complain, show, tell
 from welfair._errors import InputError
-from welfair._files import check_target
+from welfair._files import check_target, replacing
 
 
 def audit(
@@ -85,7 +85,7 @@ def audit(
     return int(not result.passed)
 
 
-def demo(*, report: Path | None = None) -> None:
+def demo(*, report: Path | None = None, output: Path | None = None) -> None:
     """Audit a built-in, synthetic loan book. It needs no file and no network.
 
     For example:
@@ -96,11 +96,16 @@ def demo(*, report: Path | None = None) -> None:
     ----------
     report
         Also write the full report to this HTML file.
+    output
+        Also save the loan book as this CSV file, to try the other commands on.
     """
     from welfair._analysis.demo import demo as run
 
     if report:
         check_target(report)
+    if output:
+        with replacing(output) as draft:
+            wf.loan_book().write_csv(draft)
     result = run()
     if report:
         result.to_html(report)

@@ -41,7 +41,7 @@ def refuse(cells: pl.Series, rows: pl.Series, bad: pl.Series, wanted: str, remed
     first = rows.filter(bad)[0]
     return InputError(
         f'Column "{cells.name}" must hold {wanted}, but holds '
-        f"{listing(cells.filter(bad).unique(maintain_order=True), 4)} for {persons(bad.sum())} "
+        f"{listing(cells.filter(bad).unique(maintain_order=True), 4)} for {persons(len(rows.filter(bad)))} "
         f"(first at row {first:,}). {remedy}"
     )
 

@@ -35,8 +35,8 @@ class Columns:
     def in_engine(self) -> bool:
         return self.source.whole is None
 
-    def collect(self, query: Frame) -> pl.DataFrame:
-        return engines.collect(query, self.source.origin.name)
+    def collect(self, query: Frame, *, streaming: bool = True) -> pl.DataFrame:
+        return engines.collect(query, self.source.origin.name, streaming=streaming)
 
     def keep(self, rows: nw.Expr) -> None:
         self.frame = self.frame.filter(rows)
@@ -102,7 +102,11 @@ class Columns:
             ends = {"low": column.min(), "high": column.max()}
             if not self.dtype(name).is_integer():
                 ends["between"] = ((column > 0) & (column < 1)).cast(nw.Int8).max() * 2
-            if set(self.collect(self.frame.select(**ends)).row(0)) <= {0, 1, None}:
+            if set(self.collect(self.frame.select(**ends)).row(0)) <= {
+                0,
+                1,
+                None,
+            }:
                 return column == 1
         values = self._distinct(self.frame, name)
         folded = {value: fold(str(value)) for value in values}
@@ -155,7 +159,7 @@ class Columns:
 
         def one_of(values: list[Any]) -> nw.Expr:
             if len(values) == 1:
-                return column == values[0]
+                return column == nw.lit(values[0])
             return column.is_in(values) if values else column.is_null() & nw.lit(False)
 
         yes = one_of([value for value, answer in answers.items() if answer])

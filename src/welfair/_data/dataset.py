@@ -138,8 +138,9 @@ class Dataset:
             frame, sums = frame.with_columns(**terms), [nw.col(name).sum() for name in terms]
         else:
             sums = [nw.len()]
-        grouped = frame.group_by(*keys, *outcomes).agg(*sums)
-        table = self.columns.collect(engines.limit(grouped, _MOST_COMBINATIONS + 1))
+        with engines.watched(frame, "Counting people") as watched:
+            grouped = watched.group_by(*keys, *outcomes).agg(*sums)
+            table = self.columns.collect(engines.limit(grouped, _MOST_COMBINATIONS + 1))
         if len(table) > _MOST_COMBINATIONS:
             raise too_many_groups(" and ".join(map(_title, self.keys)))
         if table.is_empty():
@@ -147,11 +148,10 @@ class Dataset:
 
         values = table[:, -len(sums) :].to_numpy().astype(float).reshape(len(table), len(sizes), -1)
         cells, cell = distinct_rows(self._codes(table, values[:, 0, 0], unknown))
-        labels = _position(table["__qualified"]) if "qualified" in self else MISSING
-        decisions = _position(table["__decision"]) if decided else NO
+        labels, decisions = _positions(table, "__qualified", MISSING), _positions(table, "__decision", NO)
         counts = np.zeros((len(cells), 3, 3, 3))
         if by_count:
-            np.add.at(counts, (cell, YES, labels), values[:, 1])
+            np.add.at(counts, (cell, np.full(len(table), YES), labels), values[:, 1])
         np.add.at(counts, (cell, decisions, labels), values[:, 0] - (values[:, 1] if by_count else 0))
         groupings = [naming.grouping for naming in self.namings]
         return Tally(groupings, cells, np.moveaxis(counts, -1, 1), "qualified" in self)
@@ -207,5 +207,7 @@ def _title(formula: Formula) -> str:
     return formula.request.text.strip()
 
 
-def _position(answers: pl.Series) -> np.ndarray:
-    return (1 - answers.cast(pl.Int8)).fill_null(MISSING).to_numpy()
+def _positions(table: pl.DataFrame, answers: str, otherwise: int) -> np.ndarray:
+    if answers not in table:
+        return np.full(len(table), otherwise)
+    return np.array([{True: YES, False: NO, None: MISSING}[answer] for answer in table[answers].to_list()])

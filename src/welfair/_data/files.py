@@ -52,7 +52,7 @@ def open_file(name: str, requests: Sequence[Request], reading: Reading) -> Sourc
             content = gzip.decompress(path.read_bytes())
         if kind in (".jsonl", ".ndjson", ".json"):
             lines = _utf8(content, reading.encoding)
-            return from_polars(pl.read_ndjson(lines, infer_schema_length=None).lazy(), origin)
+            return from_polars(pl.read_ndjson(lines, infer_schema_length=None), origin)
         return _delimited(content, origin, requests, reading)
     except UnicodeError as error:
         raise InputError(

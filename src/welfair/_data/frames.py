@@ -26,7 +26,7 @@ def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Sour
     if isinstance(data, nw.DataFrame | nw.LazyFrame):
         data = data.to_native()
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
-        return from_polars(data.lazy(), _IN_MEMORY)
+        return from_polars(data, _IN_MEMORY)
     if isinstance(data, Mapping) or dependencies.is_pandas_dataframe(data):
         return _from_columns(list(data.items()), requests)
     if dependencies.is_pyarrow_table(data):
@@ -42,16 +42,16 @@ def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Sour
     )
 
 
-def from_polars(frame: pl.LazyFrame, origin: Origin) -> Source:
+def from_polars(frame: pl.DataFrame | pl.LazyFrame, origin: Origin) -> Source:
     header = frame.collect_schema().names()
     if not header:
         raise InputError("The table has no columns. Give one with a row for each person.")
-    slots = frame.rename({name: slot(position) for position, name in enumerate(header)})
+    slots = frame.lazy().rename({name: slot(position) for position, name in enumerate(header)})
     return Source(header, numbered(slots), slots.collect, origin)
 
 
 def _is_spark(frame: nw.LazyFrame[Any]) -> bool:
-    return frame.implementation.is_pyspark() or frame.implementation.is_pyspark_connect()
+    return frame.implementation in (nw.Implementation.PYSPARK, nw.Implementation.PYSPARK_CONNECT)
 
 
 def _from_columns(columns: list[tuple[Any, Any]], requests: Sequence[Request]) -> Source:

@@ -45,8 +45,9 @@ def name_groups(name: str, people: Mapping[Any, float], unknown: Collection[str]
         more = f", and likewise in {len(joined) - 1:,} more" if len(joined) > 1 else ""
         notes.append(f'In "{name}", the spellings {listing(joined[0])} were joined into one group{more}.')
     if doubtful := [text for key, text in zip(keys, names) if key in _LIKE_MISSING]:
+        counted = "is counted as a group" if len(doubtful) == 1 else "are counted as groups"
         notes.append(
-            f'In "{name}", {listing(doubtful)} {"is counted as a group" if len(doubtful) == 1 else "are counted as groups"}. '
+            f'In "{name}", {listing(doubtful)} {counted}. '
             f'If that means the group is not known, add --unknown "{doubtful[0]}".'
         )
     if len(keys) >= 10 and len(keys) > sum(people.values()) / 2:

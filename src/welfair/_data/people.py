@@ -40,7 +40,7 @@ def columns(dataset: Dataset, **extra: nw.Expr) -> Frame:
 
 def rows(dataset: Dataset, frame: Frame, positive: bool) -> tuple[People, pl.DataFrame]:
     """Everyone in memory, in the table's order."""
-    table = dataset.columns.collect(frame).rechunk()
+    table = dataset.columns.collect(frame, streaming=bool(dataset.keys)).rechunk()
     if table.is_empty():
         raise dataset.empty()
     utilities.check(dataset, positive, people := as_people(table))

@@ -143,7 +143,7 @@ class Translator:
                 raise self._unsupported(node)
             return self.columns.matches(name, node.expression.name, self.request, like=True)
         if isinstance(node.expression, exp.Boolean):
-            return (self.boolean(node.this) == node.expression.this).fill_null(False)
+            return (self.boolean(node.this) == bool(node.expression.this)).fill_null(False)
         if not name or not self.columns.is_text(name):
             return self.natural(node.this).is_null()
         try:
@@ -158,7 +158,7 @@ class Translator:
         left, right = _bare(left), _bare(right)
         name, other = self._name(left), self._name(right)
         if other and not name:
-            mirror = {exp.LT: exp.GT, exp.GT: exp.LT, exp.LTE: exp.GTE, exp.GTE: exp.LTE}
+            mirror: dict[type, type] = {exp.LT: exp.GT, exp.GT: exp.LT, exp.LTE: exp.GTE, exp.GTE: exp.LTE}
             return self._compare(mirror.get(kind, kind), right, left)
         if name and (day := self._day(right)):
             return compare(self.columns.day(name), nw.lit(day))

@@ -76,7 +76,7 @@ def _footnotes(cells: pl.DataFrame, filled: np.ndarray, keep: Bools) -> Bools:
 
 def _totals(cells: pl.DataFrame, worded: Bools) -> Bools:
     """A word such as Total is not enough, since it can be a person's answer. The row must add up, too."""
-    last = np.arange(len(cells)) == len(cells) - 1
+    last: Bools = np.arange(len(cells)) == len(cells) - 1
     if len(cells) < 3 or not (worded.any() or None in cells.row(-1)):
         return np.zeros(len(cells), bool)
     text = cells.drop(ROW).cast(pl.String).select(pl.all().str.strip_chars().replace("", None))

@@ -1,5 +1,6 @@
 """Each parity's gap across all the groups of a table, and the verdict on it."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from welfair._arrays import Bools
 from welfair._parity import intervals, significance
-from welfair._parity.rates import PARITIES, RATES
+from welfair._parity.rates import COMPARED, PARITIES, RATES
 from welfair._parity.samples import Samples, defined, difference, ratio
 from welfair._parity.tally import Name
 
@@ -59,8 +60,9 @@ def parities(samples: Samples, large: Bools, seed: int) -> dict[str, Parity]:
 
 def _among(samples: Samples, included: Bools, seed: int, kind: str) -> dict[str, Parity]:
     wanted = {name: parity.rates for name, parity in PARITIES.items() if parity.rates[0] in samples.rates}
-    rates = {rate for rates in wanted.values() for rate in rates}
+    rates = [rate for rate in COMPARED if rate in samples.rates]
     gaps = {rate: _gap(samples, rate, included, seed, kind) for rate in rates}
+    gaps |= _with_intervals(samples, {rate: gap for rate, gap in gaps.items() if gap.rate}, included)
     return {name: _worst([gaps[rate] for rate in rates]) for name, rates in wanted.items()}
 
 
@@ -68,7 +70,7 @@ def _gap(samples: Samples, rate: str, included: Bools, seed: int, kind: str) -> 
     row, names = samples.rates.index(rate), samples.groups.names
     lacking = np.isnan(samples.value[row])
     left_out = tuple(
-        Lack(names[at], rate, samples.reason(rate, at)) for at in np.flatnonzero(included & lacking)
+        Lack(names[at], rate, samples.reason(rate, at)) for at in np.flatnonzero(included & lacking).tolist()
     )
     kept = np.flatnonzero(included & ~lacking)
     if len(kept) < 2:
@@ -77,39 +79,68 @@ def _gap(samples: Samples, rate: str, included: Bools, seed: int, kind: str) -> 
             reason = f"fewer than two{kind} groups have a {RATES[rate].title}: {left_out[0].reason}"
         return Parity(None, None, None, "undefined", reason=reason, left_out=left_out)
 
-    value, x, n = samples.value[row, kept], samples.x[row, kept], samples.n[row, kept]
-    top, bottom = samples.top[row, kept], samples.bottom[row, kept]
-    order = np.argsort(value, kind="stable")
-    low, high = order[0], order[-1]
-    gap = float(difference(top[high], bottom[high], top[low], bottom[low]))
-    share = defined(float(ratio(top[low], bottom[low], top[high], bottom[high])))
-    p, test = (1.0, "chi-square") if gap < _SAME else significance.all_groups(x, n, seed)
-
-    # The extreme pair was picked by the data, so the near end of each interval allows for every pair. The
-    # far end is the furthest that any pair's own interval reaches.
-    floor, ceiling = intervals.wilson(x, n)
-    pairs = [(i, j) for i in np.argsort(-ceiling)[:_RIVALS] for j in np.argsort(floor)[:_RIVALS] if i != j]
-    above, below = np.array([(high, low), *pairs]).T
-    z = np.r_[intervals.critical(len(n) * (len(n) - 1) // 2), [intervals.Z] * len(pairs)]
-    least, most = intervals.newcombe(x[above], n[above], x[below], n[below], z)
-    lowest, highest = intervals.koopman(x[below], n[below], x[above], n[above], z)
-    ends = names[kept[high]], names[kept[low]]
+    low, high = kept[np.argsort(samples.value[row, kept], kind="stable")[[0, -1]]]
+    highest, lowest = ((samples.top[row, at], samples.bottom[row, at]) for at in (high, low))
+    gap, share = float(difference(*highest, *lowest)), defined(float(ratio(*lowest, *highest)))
+    p, test = (
+        (1.0, "chi-square")
+        if gap < _SAME
+        else significance.all_groups(samples.x[row, kept], samples.n[row, kept], seed)
+    )
+    ends = rate, names[high], names[low]
     return Parity(
         gap if gap >= _SAME else 0.0,
         share,
         p,
         _verdict(gap, p),
-        *(rate, *ends) * 2,
-        difference_interval=Span(max(float(least[0]), 0.0), max(float(most[1:].max()), gap)),
-        ratio_interval=Span(min(float(lowest[1:].min()), share), min(float(highest[0]), 1.0))
-        if share is not None
-        else None,
+        *ends,
+        *ends,
         test=test,
         reason=f"the {RATES[rate].title} is 0 in every group, so there is no ratio"
         if share is None
         else None,
         left_out=left_out,
     )
+
+
+def _with_intervals(samples: Samples, gaps: dict[str, Parity], included: Bools) -> dict[str, Parity]:
+    """The extreme pair was picked by the data, so the near end of each interval allows for every pair.
+
+    The far end is the furthest that any pair's own interval reaches.
+    """
+    if not gaps:
+        return {}
+    rows = [samples.rates.index(rate) for rate in gaps]
+    value, x, n = (part[rows][:, included] for part in (samples.value, samples.x, samples.n))
+    floor, ceiling = intervals.wilson(x, n)
+    tops, bottoms = np.argsort(-ceiling)[:, :_RIVALS], np.argsort(floor)[:, :_RIVALS]
+    above = np.column_stack([np.nanargmax(value, axis=1), np.repeat(tops, tops.shape[1], axis=1)])
+    below = np.column_stack([np.nanargmin(value, axis=1), np.tile(bottoms, tops.shape[1])])
+    z = np.full(above.shape, intervals.Z)
+    z[:, 0] = [intervals.critical(math.comb(groups, 2)) for groups in (n > 0).sum(axis=1).tolist()]
+    each = np.arange(len(rows))[:, None]
+    first, second = (x[each, above], n[each, above]), (x[each, below], n[each, below])
+    (least, most), (lowest, highest) = (
+        intervals.newcombe(*first, *second, z),
+        intervals.koopman(*second, *first, z),
+    )
+    pair = (above != below) & (first[1] > 0) & (second[1] > 0) & (z == intervals.Z)
+    ends = np.array(
+        [
+            least[:, 0],
+            most.max(axis=1, where=pair, initial=0),
+            lowest.min(axis=1, where=pair, initial=1),
+            highest[:, 0],
+        ]
+    )
+    return {
+        rate: replace(
+            gap,
+            difference_interval=Span(max(narrowest, 0.0), widest),
+            ratio_interval=None if gap.ratio is None else Span(smallest, min(largest, 1.0)),
+        )
+        for (rate, gap), (narrowest, widest, smallest, largest) in zip(gaps.items(), ends.T.tolist())
+    }
 
 
 def _worst(gaps: list[Parity]) -> Parity:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -109,7 +110,7 @@ class Standards:
         rate = (counts.selected if selected is None else selected) / np.where(
             counts.people > 0, counts.people, np.inf
         )
-        keys = [-np.arange(len(groups)), counts.people, rate, groups.large(self.min_group), named]
+        keys: list[Any] = [-np.arange(len(groups)), counts.people, rate, groups.large(self.min_group), named]
         return int(np.lexsort([*keys, counts.people > 0])[-1])
 
 

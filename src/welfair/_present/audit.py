@@ -14,6 +14,7 @@ from welfair._present.figures import UNDEFINED, count, decimal, group_name, p_va
 
 if TYPE_CHECKING:
     from welfair._analysis.audit_result import Audit, AuditTable
+    from welfair._analysis.gate import Check
     from welfair._parity.ll144 import BiasAudit
     from welfair._parity.strata import Within
     from welfair._parity.table import Estimate, GroupRates
@@ -38,8 +39,7 @@ def document(audit: Audit) -> Document:
         ]
     for table in audit.tables:
         blocks += _details(audit, table)
-    for table in audit.ll144 or ():
-        blocks += ll144(table)
+    blocks += [block for each in audit.ll144 or () for block in ll144(each)]
     blocks.append(Paragraph(METHODS, quiet=True))
     if not audit.welfare:
         blocks.append(Paragraph(verdict.WITHOUT_UTILITIES, quiet=True))
@@ -286,13 +286,11 @@ def ll144(table: BiasAudit) -> Document:
 
 
 def checks(audit: Audit) -> Document:
-    lines = [
-        f"{'Met' if check.passed else 'FAILED'}: {check.condition}{f' by {by}' if (by := ' and '.join(check.by)) else ''} "
-        + (
-            f"is undefined: {check.reason}."
-            if check.value is None
-            else f"({check.value:{'.6g' * isinstance(check.value, float)}})."
-        )
-        for check in audit.checks or ()
-    ]
+    def line(check: Check) -> str:
+        by = f" by {' and '.join(check.by)}" if check.by else ""
+        value = f"({check.value:.6g})" if isinstance(check.value, float) else f"({check.value})"
+        outcome = f"is undefined: {check.reason}" if check.value is None else value
+        return f"{'Met' if check.passed else 'FAILED'}: {check.condition}{by} {outcome}."
+
+    lines = list(map(line, audit.checks or ()))
     return [Heading("Required"), Bullets(lines)] if lines else []

@@ -18,7 +18,7 @@ from welfair._present.findings import MEANINGS
 
 if TYPE_CHECKING:
     from welfair._analysis.audit_result import Audit
-    from welfair._analysis.sweep import Sweep
+    from welfair._analysis.sweep_result import Sweep
 
 WIDTH = 560
 T = TypeVar("T")

@@ -17,7 +17,7 @@ from welfair._present.style import COLOURS, DASHES, GRID, INK, MUTED, SHAPES
 
 if TYPE_CHECKING:
     from welfair._analysis.audit_result import AuditTable
-    from welfair._analysis.sweep import GroupSweep, Sweep, SweepTable
+    from welfair._analysis.sweep_result import GroupSweep, Sweep, SweepTable
     from welfair._parity.parity_alpha import Stretch
     from welfair._parity.tally import Name
 

@@ -69,7 +69,8 @@ def _judged(gap: Parity) -> str:
     if gap.verdict == "gap":
         return "chance does not explain the gap"
     assert gap.difference_interval
-    return f"chance could explain the gap, though one of up to {points(gap.difference_interval.high)} points could hide here"
+    most = points(gap.difference_interval.high)
+    return f"chance could explain the gap, though one of up to {most} points could hide here"
 
 
 def _selection(table: AuditTable) -> Iterator[str]:

@@ -11,7 +11,7 @@ from welfair._present.figures import UNDEFINED, amount, count, group_name, perce
 
 if TYPE_CHECKING:
     from welfair._analysis.audit_result import Audit
-    from welfair._analysis.sweep import Sweep
+    from welfair._analysis.sweep_result import Sweep
     from welfair._parity.table import Estimate
 
 # Few, since the welfare at each one reads every row.

@@ -12,7 +12,7 @@ from welfair._present.document import Bullets, Document, Heading, Paragraph, Tab
 from welfair._present.figures import alpha, amount, count, group_name, name, percent, series
 
 if TYPE_CHECKING:
-    from welfair._analysis.sweep import Sweep, SweepTable
+    from welfair._analysis.sweep_result import Sweep, SweepTable
 
 _ACROSS = 5  # groups side by side
 

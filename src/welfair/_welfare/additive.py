@@ -77,18 +77,21 @@ class Additive(Welfare):
 
     def order(self, people: People) -> Ints:
         """Rows from the first to be selected to the last."""
-        sign, *later = leximin_keys(people)
-        size = np.where(sign == 0, 0, self.log_differential(people.benefit, people.baseline))
-        score = sign * size
+        sign = np.sign(people.benefit).astype(np.int8)
+        score = self.log_differential(people.benefit, people.baseline)
+        if mixed := sign.min() < 1:
+            score = np.where(sign == 0, 0.0, score) * sign.astype(float)
         order = np.argsort(-score)
-        order = order[np.argsort(-sign[order].astype(np.int8), kind="stable")]
+        if mixed:
+            order = order[np.argsort(-sign[order], kind="stable")]
         ranked = score[order]
         with np.errstate(invalid="ignore"):
-            level = ~(np.abs(np.diff(ranked)) > rounding(ranked[1:])) & (np.diff(sign[order]) == 0)
+            level = ~(np.abs(np.diff(ranked)) > rounding(ranked[1:]))
+        if mixed:
+            level &= np.diff(sign[order]) == 0
         rows = np.flatnonzero(np.r_[level, False] | np.r_[False, level])
-        run = np.cumsum(np.r_[True, ~level])[rows]
-        tied = order[rows]
-        order[rows] = tied[np.lexsort([*(-key[tied] for key in reversed(later)), run])]
+        run, tied = np.cumsum(~np.r_[False, level][rows]), order[rows]
+        order[rows] = tied[np.lexsort([*(-key for key in list(leximin_keys(people[tied]))[::-1]), run])]
         return order
 
 
@@ -155,7 +158,7 @@ class KolmPollak(Additive):
     @classmethod
     def scan(cls, people: People) -> Floats:
         spread = float(np.ptp(np.r_[people.baseline, people.outcome])) or 1.0
-        return ALPHAS * 10.0 ** round(math.log10(4 / spread))
+        return ALPHAS * math.pow(10, round(math.log10(4 / spread)))
 
 
 @dataclass(frozen=True)
@@ -195,7 +198,7 @@ class Custom(Additive):
             )
 
     def magnitude(self, size: Floats, low: Floats) -> Floats:
-        return np.log(np.maximum(self.function(low + size) - self.function(low), 0))
+        return np.asarray(np.log(np.maximum(self.function(low + size) - self.function(low), 0)))
 
     def value(self, people: People, chance: Floats) -> float:
         each = chance * self.function(people.outcome) + (1 - chance) * self.function(people.baseline)

@@ -60,9 +60,7 @@ def bracket(people: People, places: float, score: Callable[[Floats, Floats], Flo
         ranges = people.baseline[rows].view(np.int64) >> shift
         ranges -= (first >> shift) - 1
         np.greater_equal(people.benefit[rows], sure.take(ranges, mode="clip"), out=above[rows])
-        return (
-            np.flatnonzero((people.benefit[rows] > short.take(ranges, mode="clip")) ^ above[rows])
-            + rows.start
-        )
+        contends = people.benefit[rows] > short.take(ranges, mode="clip")
+        return np.flatnonzero(contends ^ above[rows]) + int(rows.start)
 
     return Bracket(above, np.concatenate(threads.each(settle, threads.blocks(len(people)))), low, high)

@@ -81,7 +81,7 @@ class LocalCrowd(Crowd):
     def signs(self) -> Floats:  # type: ignore[override]
         def count(rows: slice) -> Floats:
             part = self.people[rows]
-            codes = (np.sign(part.benefit).astype(np.intp) + 1) * len(self.groups) + part.group
+            codes = (np.sign(part.benefit).astype(np.intp) + 1) * len(self.groups) + part.codes
             return np.asarray(np.bincount(codes, part.weight, 3 * len(self.groups)), dtype=float)
 
         return np.asarray(np.sum(threads.each(count, threads.blocks(len(self.people))), axis=0)).reshape(
@@ -112,9 +112,12 @@ class LocalCrowd(Crowd):
         def through_grid(function: Welfare) -> Shares:
             assert isinstance(function, Additive)
             band = grid.band(function, self.places, self.side)
-            first, sizes = starts[band.cells], np.diff(starts)[band.cells]
-            rows = np.repeat(first - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
-            shares = Shares.of(band.ranking, people[rows], band.places, len(self.groups))
+            # Neighbouring cells lie together, so their rows are copied a run at a time.
+            breaks = np.flatnonzero(np.diff(band.cells) > 1)
+            firsts, lasts = band.cells[np.r_[0, breaks + 1]], band.cells[np.r_[breaks, -1]]
+            runs = list(map(slice, starts[firsts].tolist(), starts[lasts + 1].tolist()))
+            near = people.by_column(lambda column: np.concatenate([column[run] for run in runs]))
+            shares = Shares.of(band.ranking, near, band.places, len(self.groups))
             return shares.plus(
                 np.einsum("c,cb->b", band.inside, grid.people), float(grid.gain[band.inside].sum())
             )
@@ -134,28 +137,42 @@ class LocalCrowd(Crowd):
         people, blocks = self.people, len(self.groups)
         sample = people[np.random.default_rng(0).integers(len(people), size=4096)]
         across, down = axes(sample.benefit, sample.baseline, cells_for(len(people), blocks))
-        keys = np.empty(len(people), np.int64)
+        # Cell, block and row in one integer, since sorting values is far quicker than sorting positions.
+        keys, bits = np.empty(len(people), np.int64), len(people).bit_length()
 
         def place(rows: slice) -> None:
             cell = down.position(people.baseline[rows]).astype(np.int64) * across.bins
             cell += across.position(people.benefit[rows]).astype(np.int64)
-            keys[rows] = cell << 36 | np.arange(rows.start, rows.start + len(cell))
+            keys[rows] = (cell * blocks + people.codes[rows]) << bits | np.arange(
+                rows.start, rows.start + len(cell)
+            )
 
         threads.each(place, threads.blocks(len(people)))
         keys.sort()
-        starts = np.unique(np.searchsorted(keys, np.arange(across.bins * down.bins + 1) << 36))
-        keys &= (1 << 36) - 1
-        columns = [people.benefit, people.baseline, people.weight, people.group]
-        ordered = People(*threads.each(lambda column: None if column is None else column[keys], columns))
-        benefit, baseline = (
-            np.array([np.minimum.reduceat(column, starts[:-1]), np.maximum.reduceat(column, starts[:-1])])
-            for column in (ordered.benefit, ordered.baseline)
-        )
-        pairs = np.repeat(np.arange(len(starts) - 1) * blocks, np.diff(starts)) + ordered.group
-        counts = (
-            np.bincount(pairs, ordered.weight, (len(starts) - 1) * blocks).reshape(-1, blocks).astype(float)
-        )
-        gain = np.add.reduceat(ordered.weighted(ordered.benefit), starts[:-1])
+        edges = np.searchsorted(keys, np.arange(across.bins * down.bins + 1) * blocks << bits)
+        starts, firsts = np.unique(edges), np.flatnonzero(np.diff(edges)) * blocks
+        ordered = people.by_column(np.empty_like)
+        lowest, highest = np.empty((2, 2, len(firsts)))
+        counts, gain = np.empty((len(firsts), blocks)), np.empty(len(firsts))
+
+        def summarise(cells: Ints) -> None:
+            rows = slice(starts[cells[0]], starts[cells[-1] + 1])
+            part, own = ordered[rows], starts[cells] - rows.start
+            source, pair = keys[rows] & (1 << bits) - 1, keys[rows] >> bits
+            for whole, column in zip(people.columns[:3], part.columns):
+                if whole is not None:
+                    whole.take(source, out=column, mode="clip")
+            sizes = np.diff(own, append=len(pair))
+            part.codes[:] = pair - np.repeat(firsts[cells], sizes)
+            pair = np.repeat(np.arange(len(cells)) * blocks, sizes) + part.codes
+            counts[cells] = np.bincount(pair, part.weight, len(cells) * blocks).reshape(-1, blocks)
+            lowest[:, cells] = [np.minimum.reduceat(column, own) for column in part.columns[:2]]
+            highest[:, cells] = [np.maximum.reduceat(column, own) for column in part.columns[:2]]
+            gain[cells] = np.add.reduceat(part.weighted(part.benefit), own)
+
+        batches = np.flatnonzero(np.diff(starts[:-1] // threads.BLOCK)) + 1
+        threads.each(summarise, np.split(np.arange(len(firsts)), batches))
+        benefit, baseline = np.stack([lowest, highest], axis=1)
         return Grid(benefit, baseline, counts, gain), ordered, starts
 
 

@@ -72,8 +72,8 @@ def cut(people: People, score: Floats, places: float, last: float | None = None)
 
 def _share(people: People, places: float) -> Floats:
     """Chances by leximin. People whom it cannot tell apart split the places that are left."""
-    if len(people) == 1:
-        return np.array([_snap(places / people.total)])
+    if len(people) == 1 or np.array_equal(*people.ends):
+        return np.full(len(people), _snap(places / people.total))
     share = np.zeros(len(people))
     rows = np.arange(len(people))
     for key in leximin_keys(people):

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from welfair._arrays import Floats
 from welfair._errors import InputError, listing, suggestion
 from welfair._welfare.additive import AlphaFair, Custom, KolmPollak, Leximin
@@ -25,6 +27,7 @@ FAMILIES: dict[str, Any] = {
         KalaiSmorodinsky,
     )
 }
+MOST_PARAMETERS = 1_001  # in one sweep
 LARGEST_PARAMETER = 1e12  # past this only leximin is left, and scores could overflow
 
 
@@ -36,6 +39,16 @@ def parameter(value: float | str, name: str = "alpha") -> float:
     if not (0 <= number <= LARGEST_PARAMETER or number == math.inf):
         raise InputError(f'{name} is "{value}". Give a number from 0 to 1e12, such as 0.5, or inf.')
     return number
+
+
+def parameters(values: Any, name: str = "alpha") -> list[float]:
+    """From a list, or from text such as `0,0.5,inf`."""
+    given = values.split(",") if isinstance(values, str) else np.ravel(values).tolist()
+    if not 0 < len(given) <= MOST_PARAMETERS:
+        raise InputError(
+            f"--alphas has {len(given):,} values. Give 1 to {MOST_PARAMETERS:,}, such as 0,1,inf."
+        )
+    return [parameter(value, name) for value in given]
 
 
 def family(welfare: WelfareName | None) -> Any:

@@ -1,7 +1,9 @@
 """The people to choose among."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -25,12 +27,21 @@ class People:
         return len(self.benefit)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> "People":
-        return People(
-            self.benefit[rows],
-            self.baseline[rows],
-            None if self.weight is None else self.weight[rows],
-            None if self.group is None else self.group[rows],
-        )
+        return self.by_column(lambda column: column[rows])
+
+    @property
+    def codes(self) -> Ints:
+        """`group`, where the caller knows that there is one."""
+        assert self.group is not None
+        return self.group
+
+    @property
+    def columns(self) -> tuple[Any, ...]:
+        return self.benefit, self.baseline, self.weight, self.group
+
+    def by_column(self, change: Callable[[Any], Any]) -> "People":
+        changed: list[Any] = [None if column is None else change(column) for column in self.columns]
+        return People(*changed)
 
     @cached_property
     def outcome(self) -> Floats:
@@ -76,5 +87,6 @@ class People:
         return float(self.weighted(values).sum())
 
     def sum_by_group(self, values: Floats | Bools, groups: int) -> Floats:
-        assert self.group is not None
-        return np.asarray(np.bincount(self.group, self.weighted(values), groups), dtype=float)
+        if values.dtype == bool and self.weight is None:
+            return np.bincount(2 * self.codes + values, minlength=2 * groups)[1::2].astype(float)
+        return np.asarray(np.bincount(self.codes, self.weighted(values), groups), dtype=float)

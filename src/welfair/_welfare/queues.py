@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +24,9 @@ class Ranking:
     @classmethod
     def of(cls, function: Additive, people: People) -> "Ranking":
         rows = function.order(people)
-        columns = [people.benefit, people.baseline, people.weight, people.group]
-        ordered = threads.each(lambda column: None if column is None else column.take(rows), columns)
+        ordered: list[Any] = threads.each(
+            lambda column: None if column is None else column.take(rows), people.columns
+        )
         return cls(function, People(*ordered), rows)
 
     @cached_property
@@ -68,9 +70,8 @@ class Ranking:
 
     def queues(self, of_block: Ints, count: int) -> list["Queue"]:
         """One line for each code that `of_block` gives."""
-        assert self.people.group is not None
         if (key := (count, of_block.tobytes())) not in self._queues:
-            codes = of_block.astype(np.min_scalar_type(count)).take(self.people.group)
+            codes = of_block.astype(np.min_scalar_type(count)).take(self.people.codes)
             order = np.argsort(codes, kind="stable")
             starts = np.searchsorted(codes, np.arange(1, count, dtype=codes.dtype), sorter=order)
             steps = self.step if self.tied.any() else None
@@ -122,8 +123,7 @@ class Queue:
     @cached_property
     def by_label(self) -> Floats:
         """The same for the qualified, the unqualified and the unlabelled."""
-        assert self.everyone.group is not None
-        label, total = self.everyone.group[self.rows] % 3, np.zeros((3, len(self.rows) + 1))
+        label, total = self.everyone.codes[self.rows] % 3, np.zeros((3, len(self.rows) + 1))
         for each in range(3):
             if (has := label == each).any():
                 np.cumsum(self.weighted(has.astype(float)), out=total[each, 1:])

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 BLOCK = 1 << 17  # rows whose working arrays stay in a core's cache
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 def each(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:

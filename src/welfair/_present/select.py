@@ -12,7 +12,7 @@ from welfair._present.document import Bullets, Document, Heading, Paragraph, Tab
 from welfair._present.figures import amount, count, group_name, name, percent, points, series
 
 if TYPE_CHECKING:
-    from welfair._analysis.selection import Selection, Summary
+    from welfair._analysis.select_result import Selection, Summary
 
 
 def document(selection: Selection) -> Document:

@@ -237,6 +237,6 @@ class Selection(Result):
         return values
 
     def _document(self) -> Document:
-        from welfair._present import selection
+        from welfair._present import select
 
-        return selection.document(self)
+        return select.document(self)
