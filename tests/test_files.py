@@ -63,6 +63,7 @@ SAME = {
     "footnote": text() + "\nSource: personnel office\n",
     "total": text([*ROWS, ["Total", "", "2.765", "1360200.5", "", ""]]),
     "total under the group": text([*ROWS, ["", "Grand total", "2.765", "1360200.5", "2", ""]]),
+    "total on top": text([["Total", "", "2.765", "1360200.5", "", ""], *ROWS]),
     "unlabelled total": text([*ROWS, ["", "", "2.765", "1360200.5", "", ""]]),
     "subtotals": text(
         [*ROWS[:2], ["Subtotal", "", "1.15"], *ROWS[2:], ["Subtotal", "", "1.615"], ["Total", "", "2.765"]]

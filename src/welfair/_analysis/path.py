@@ -62,7 +62,7 @@ class Path:
 
     def wider_than(self, points: Points, precision: float) -> Bools:
         """The intervals that are wider than this share of their alpha, or of the scan's unit near 0."""
-        return np.greater(np.diff(points.alphas), precision * points.alphas[:-1].clip(self.unit)).astype(bool)
+        return np.asarray(np.diff(points.alphas) > precision * points.alphas[:-1].clip(self.unit))
 
 
 def runs(flags: Bools) -> list[tuple[int, int]]:

@@ -50,7 +50,7 @@ def open_file(name: str, requests: Sequence[Request], reading: Reading) -> Sourc
             return from_polars(pl.scan_parquet(files, glob=False, hive_partitioning=path.is_dir()), origin)
         if path.suffix.lower() == ".gz":
             content = gzip.decompress(path.read_bytes())
-        if kind in (".jsonl", ".ndjson", ".json"):
+        if kind in (".jsonl", ".ndjson", ".json") or (isinstance(content, bytes) and content[:2] == b'{"'):
             lines = _utf8(content, reading.encoding)
             return from_polars(pl.read_ndjson(lines, infer_schema_length=None), origin)
         return _delimited(content, origin, requests, reading)
@@ -148,7 +148,7 @@ def _delimited(
 
     sample = [cells for _, cells in _records(lines[skip:-1], separator)]
     unclear = has_unclear_points(sample, separator == ";")
-    if size >= LARGE and not tidy.may_hold_totals(tail.decode(errors="replace")):
+    if size >= LARGE and not tidy.may_hold_totals(lines[skip:], tail.decode(errors="replace")):
         used = positions(header, requests)
         named = positions(header, [request for request in requests if request.role in ("group", "within")])
         points = reading.decimal == "." or not (unclear or reading.decimal)

@@ -10,18 +10,22 @@ from welfair._arrays import Bools
 from welfair._data.source import ROW, slot
 from welfair._errors import InputError
 
-_WORDS = r"(?:sub-?|grand )?totals?|sum|summe|gesamt|totale|overall|average|mean"
+_WORDS = r"(?:sub-?|grand )?totals?|sum|summe|gesamt|totale"
 _TOTAL = rf"(?i)^\W*(?:(?:{_WORDS})\W*|(?:sub-?|grand )?total\W.*|.*\s(?:sub-?)?total\W*)$"
+_SUMMARY = r"(?i)^\W*(?:overall|average|mean)\W*$"  # common answers, so they count only in the first column
 
 
 def blank(columns: Sequence[str]) -> pl.Expr:
     return pl.all_horizontal(pl.col(columns).cast(pl.String).str.strip_chars().fill_null("") == "")
 
 
-def may_hold_totals(tail: str) -> bool:
-    """From the end of a large file: whether it has a totals row, or a last row with an empty first cell."""
-    last = tail.rstrip().rpartition("\n")[2]
-    return bool(re.search(rf"(?i)\b(?:{_WORDS})\b", tail) or re.match(r'("")?[,;\t|]', last))
+def may_hold_totals(top: Sequence[str], tail: str) -> bool:
+    """From both ends of a large file: whether it has a totals row, or a last row with an empty first cell."""
+    worded = rf"(?im)\b(?:{_WORDS})\b|^\W*(?:overall|average|mean)\b"
+    return bool(
+        re.search(worded, "\n".join([*top, tail]))
+        or re.match(r'("")?[,;\t|]', tail.rstrip().rpartition("\n")[2])
+    )
 
 
 def is_plain(used: pl.DataFrame, header: Sequence[str]) -> bool:
@@ -45,7 +49,9 @@ def people_only(cells: pl.DataFrame, header: Sequence[str]) -> tuple[pl.DataFram
     marks = cells.lazy().select(
         filled=pl.sum_horizontal(text.fill_null("") != ""),
         repeat=pl.all_horizontal(bool(repeats) and any(header), *repeats),
-        worded=pl.any_horizontal(False, pl.col(pl.String).str.contains(_TOTAL)).fill_null(False),
+        worded=pl.any_horizontal(
+            pl.col(slot(0)).cast(pl.String).str.contains(_SUMMARY), pl.col(pl.String).str.contains(_TOTAL)
+        ).fill_null(False),
     )
     filled, repeat, worded = (column.to_numpy() for column in marks.collect())
     keep = (filled > 0) & ~repeat

@@ -52,6 +52,7 @@ def brief(audit: Audit) -> Document:
         *_opening(audit),
         *_findings(audit),
         verdict.cost_table(audit.tables[0]),
+        Paragraph(findings.informative(audit.tables[0]) or "", quiet=True),
         Heading("The same, with every table, on your own file"),
         Code(command(audit._record.arguments, "loans.csv")),
     ]
@@ -125,7 +126,7 @@ def _details(audit: Audit, table: AuditTable) -> Iterator[Block]:
 
 
 def _label(row: GroupRates) -> str:
-    return group_name(row.group) + " *" * row.small
+    return group_name(row.group) + "*" * row.small
 
 
 def with_interval(rate: Estimate | None) -> str:

@@ -65,9 +65,11 @@ def _row(table: AuditTable, group: Sequence[str] | None) -> GroupRates:
     return next(row for row in table.groups if row.group == group)
 
 
-def _judged(gap: Parity) -> str:
-    if gap.verdict == "gap":
-        return "chance does not explain the gap"
+def _judged(gap: Parity, table: AuditTable) -> str:
+    if gap.verdict == "gap":  # the test is over all the groups, not only the two that are quoted
+        return (
+            f"chance does not explain the {'gap' if len(table.groups) == 2 else 'differences among groups'}"
+        )
     assert gap.difference_interval
     most = points(gap.difference_interval.high)
     return f"chance could explain the gap, though one of up to {most} points could hide here"
@@ -93,7 +95,7 @@ def _selection(table: AuditTable) -> Iterator[str]:
     yield (
         f"The {name(table.by, low.group)} group was selected at {fraction(low.selection_rate)}, {ratio(gap.ratio)} "
         f"times the rate for {name(table.by, high.group)}, {fraction(high.selection_rate)}{below}. "
-        f"{_judged(gap).capitalize()}."
+        f"{_judged(gap, table).capitalize()}."
     )
     others = [row for row in table.groups if row.below_four_fifths and not row.small and row is not low]
     if others:
@@ -133,7 +135,7 @@ def _errors(table: AuditTable) -> Iterator[str]:
         elif gap.verdict == "equal":
             yield f"{title.capitalize()}: the groups' rates are the same in this data."
         elif key == "equalized_odds" and gap.rate == "true_positive_rate":
-            yield f"{title.capitalize()}: its larger gap is that same one; {_judged(gap)}."
+            yield f"{title.capitalize()}: its larger gap is that same one; {_judged(gap, table)}."
         else:
             low, high = (getattr(_row(table, group), str(gap.rate)) for group in (gap.lowest, gap.highest))
             lead = _LEADS[str(gap.rate)].format(
@@ -142,7 +144,7 @@ def _errors(table: AuditTable) -> Iterator[str]:
                 lowest=name(table.by, gap.lowest or ()),
                 highest=name(table.by, gap.highest or ()),
             )
-            yield f"{title.capitalize()}: {lead}; {_judged(gap)}."
+            yield f"{title.capitalize()}: {lead}; {_judged(gap, table)}."
     if len(table.groups) > 1:
         yield from (
             f"{series(titles).capitalize()}: undefined, since {why}." for why, titles in undefined.items()

@@ -88,11 +88,7 @@ def _fair_rates(table: AuditTable, welfare: WelfareSummary) -> Iterator[str]:
         f"{name(table.by, row.group)} ({percent(row.selection_rate.value)} against {percent(row.fair_rate)})"
         for row in rows
     )
-    finding = (
-        f"Selected below their fair rate: {listed}"
-        if rows
-        else "No large group is clearly below its fair rate"
-    )
+    finding = f"Selection falls below the fair rate for {listed or 'no large group'}"
     tried = [each for each in sensitivity.variations if each.holds is not None]
     if failing := [each.change for each in tried if not each.holds]:
         yield f"{finding}. That depends on the utilities: it changes with {series(failing)}."

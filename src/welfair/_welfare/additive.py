@@ -22,7 +22,7 @@ from welfair._welfare.function import Welfare
 from welfair._welfare.people import People
 
 # Dense where rates usually move, and on to where only leximin is left.
-ALPHAS = np.concatenate(
+ALPHAS: Floats = np.concatenate(
     [
         np.arange(61) / 20,
         np.arange(13, 21) / 4,
