@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import welfair as wf
-from welfair._data import files
+from welfair._data import delimited
 
 HEADER = ["id", "sex", "score", "income", "hired", "day"]
 ROWS = [
@@ -44,7 +44,7 @@ def result(path, **more):
 def size(request, monkeypatch):
     """Large files take a shorter road, which must lead to the same place."""
     if request.param == "large":
-        monkeypatch.setattr(files, "LARGE", 0)
+        monkeypatch.setattr(delimited, "LARGE", 0)
 
 
 SAME = {
@@ -60,6 +60,10 @@ SAME = {
     "empty rows": text([[""] * 6, *ROWS[:2], [" "], [""], *ROWS[2:], [""] * 6]),
     "trailing separator": text(end=",\n"),
     "repeated header": text(ROWS[:2]) + text(ROWS[2:]),
+    "inch marks": text(changed("id", "5'10\"", "x", "6'1\"", "y", "z")),
+    "quotes after spaces": text(changed("id", "a", "b", "c", "d", "e"), ["no", *HEADER], ", ")
+    .replace("\n", '\n"Li, B", ', 5)
+    .replace(", F,", ', "F",'),
     "footnote": text() + "\nSource: personnel office\n",
     "total": text([*ROWS, ["Total", "", "2.765", "1360200.5", "", ""]]),
     "total under the group": text([*ROWS, ["", "Grand total", "2.765", "1360200.5", "2", ""]]),
@@ -173,3 +177,32 @@ def test_a_workbook(saved, tmp_path):
 def test_a_damaged_file_is_refused(saved, name):
     with pytest.raises(wf.InputError, match="Cannot read"):
         result(saved("not what it says", name))
+
+
+@pytest.mark.parametrize(
+    "totals",
+    [
+        "Total,F,200,40\nTotal,M,300,110\n",
+        "Total,F,200,40\nTotal,M,300,110\nTotal,Total,500,150\n",
+        "All,All,500,150\n",
+    ],
+)
+def test_margins_of_a_table_of_counts_are_not_people(saved, totals):
+    path = saved("dept,sex,n,h\nA,F,100,20\nA,M,200,80\nB,F,100,20\nB,M,100,30\n" + totals)
+    assert wf.audit(path, group="sex", count="n", selected="h").people == 500
+
+
+def test_a_workbooks_cells_come_through(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["g", "a", "mixed", "took", "at", "none"])
+    for row in ([1, 10, 1.2e-10], ["NA", 20, "pending"], [2, 30, 1.23456789012]):
+        book.active.append([*row, datetime.timedelta(hours=30), datetime.time(9, 30)])
+    book.save(tmp_path / "in.xlsx")
+    wf.select(tmp_path / "in.xlsx", benefit="a", baseline=1, capacity=1, output=tmp_path / "out.csv")
+    written = pl.read_csv(tmp_path / "out.csv", infer_schema=False)
+    assert written[:, :3].rows() == [
+        ("1", "10", "1.2e-10"),
+        ("NA", "20", "pending"),
+        ("2", "30", "1.23456789012"),
+    ]
+    assert written["at"][0].startswith("09:30")

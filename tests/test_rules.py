@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -30,6 +31,10 @@ RULES = {
     "n / 2 = 0.5": [1, 0, 0, None],
     "2 <= n": [0, 1, 1, None],
     "n BETWEEN 2 AND 7 AND x > 0": [0, 0, 1, None],
+    "if(n > 1, 1, 0)": [0, 1, 1, None],
+    "CASE WHEN n > 1 THEN true WHEN n IS NULL THEN false ELSE true END": [1, 1, 1, 0],
+    "(n + 28) / 50 * 100 >= 58": [1, 1, 1, None],
+    "n / 10 + 0.1 - 0.8 = 0": [0, 0, 1, None],
     "n IS NULL": [0, 0, 0, 1],
     "n = x + 5": [0, 0, 1, None],
     "ln(x) > 0": [0, None, 1, 1],
@@ -124,3 +129,21 @@ def test_where_can_set_aside_values_that_are_not_yes_or_no():
 def test_a_single_precision_score_meets_its_own_threshold():
     people = {"g": ["A"], "s": np.array([0.7], dtype=np.float32)}
     assert wf.audit(people, group="g", decision="s >= 0.7").groups["selected"][0] == 1
+
+
+def test_pandas_bands_periods_and_named_indexes():
+    frame = pd.DataFrame(
+        {"age": [20, 30, 50, None], "d": [1, 0, 1, 1]}, index=pd.Index(list("wxyz"), name="id")
+    )
+    frame = frame.assign(
+        band=pd.cut(frame["age"], [0, 40, 99]), year=pd.period_range("2020", periods=4, freq="Y")
+    )
+    bands, years, _ = wf.audit(frame, group=["band", "year"], decision="d").tables
+    assert ([row.group for row in bands.groups], bands.unknown) == ([("(0, 40]",), ("(40, 99]",)], 1)
+    assert years.groups[0].group == ("2020",)
+    assert wf.select(frame, benefit="d", baseline=1, capacity=1).table["id"].to_list() == list("wxyz")
+
+
+def test_a_benefit_that_cancels_is_none():
+    chosen = wf.select({"p": [0.375, 0.5]}, benefit="8600 * (0.8 * p - 0.3)", baseline=1e4, capacity=2)
+    assert chosen.selected.tolist() == [False, True]

@@ -266,3 +266,17 @@ def test_the_papers_advice_is_repeated_only_where_its_assumption_holds():
     assert len(advice[0.6]) == 3
     noisy = wf.audit(people(0), group="g", decision="d", qualified="y").tables[0].informative
     assert (noisy.assumption_holds, noisy.uninformative) == (False, ())
+
+
+def test_the_findings_quote_a_pair_whose_gap_is_shown():
+    counts = {"g": ["North", "South", "West"], "n": [5000, 5000, 31], "x": [2500, 1900, 11]}
+    result = wf.audit(counts, group="g", count="n", selected="x")
+    assert result.tables[0].parity["demographic_parity"].lowest == ("West",)
+    assert "The South group was selected at 38.0%" in str(result)
+
+
+def test_opposite_gaps_in_strata_are_not_called_none():
+    counts = {"g": list("FMFM"), "s": list("AABB"), "n": [200] * 4, "x": [160, 40, 40, 160]}
+    result = wf.audit(counts, group="g", count="n", selected="x", within="s")
+    assert result.tables[0].within.gaps_in == ("A", "B")
+    assert "Warning" in str(result)

@@ -24,4 +24,6 @@ def suggestion(wrong: str, choices: Iterable[str]) -> str:
 
 def persons(count: float) -> str:
     """`1 person` or `1,200 people`."""
-    return "1 person" if round(count) == 1 else f"{count:,.0f} people"
+    if count == 1:
+        return "1 person"
+    return f"{count:,.0f} people" if count >= 10 else f"{count:.2g} people"

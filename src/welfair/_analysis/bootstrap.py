@@ -48,8 +48,12 @@ def with_intervals(
 ) -> dict[str, ParityAlpha]:
     result = dict(found)
     for name, own in found.items():
-        closest = [(each.closest, each.closest) for draw in draws if (each := draw[name]).closest is not None]
-        if closest and own.closest is not None:
-            share = float(np.mean([bool(draw[name].ranges) for draw in draws]))
-            result[name] = replace(own, interval=interval(closest), found_in=share)
+        defined = [draw[name] for draw in draws if draw[name].closest is not None]
+        if defined and own.closest is not None:
+            stretches = [
+                (each.ranges[0][0], each.ranges[-1][1]) if each.ranges else (each.closest or 0,) * 2
+                for each in defined
+            ]
+            share = sum(bool(each.ranges) for each in defined) / len(draws)
+            result[name] = replace(own, interval=interval(stretches), found_in=share)
     return result

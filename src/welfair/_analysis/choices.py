@@ -98,10 +98,9 @@ class LocalChoice(Choice):
         try:
             ranked = policies.best(name, tolerance)
         except Unmet as unmet:
-            raise InputError(
-                f"Cannot select with {PARITIES[name].title}: {unmet}. Try a larger --tolerance, another capacity "
-                f"or parity{'' if task.fill else ', or --fill'}."
-            ) from None
+            remedy = f"Try a larger --tolerance, another capacity{'' if task.fill else ', --fill'} or another parity."
+            remedy = "Check --group and --qualified." if "two groups" in str(unmet) else remedy
+            raise InputError(f"Cannot select with {PARITIES[name].title}: {unmet}. {remedy}") from None
         chance = reckoning.ranking.unsorted(ranked)
 
         def gap(values: Floats | Bools) -> float | None:

@@ -49,7 +49,7 @@ class Condition:
     @classmethod
     def parse(cls, text: str, labelled: bool, utilities: bool) -> "Condition":
         match = re.fullmatch(
-            rf"([\w.]+) *({'|'.join(_OPERATORS)}) *['\"]?([\w.+-]+)['\"]?", text.strip().lower()
+            rf"([\w.]+) *({'|'.join(_OPERATORS)}) *['\"]?([\w.+%-]+)['\"]?", text.strip().lower()
         )
         if not match:
             raise InputError(
@@ -71,7 +71,7 @@ class Condition:
                     f'--require "{text}": a verdict is == or != one of {listing(get_args(Verdict))}.'
                 )
             return cls(text, path, sign, word)
-        if (bound := as_number(word)) is None or bound > 1:
+        if (bound := as_number(re.sub("%$", "e-2", word))) is None or bound > 1:
             raise InputError(f'--require "{text}": compare with a number up to 1, such as 0.8 for 80%.')
         return cls(text, path, sign, bound)
 

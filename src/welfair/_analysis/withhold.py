@@ -252,7 +252,13 @@ def _within(within: Within, table: AuditTable, full: AuditTable, at: int, shown:
         strata += [replace(stratum, groups=tuple(rows))] * bool(rows)
     # A pair says in how many strata a group leads, which would tell which way a withheld one goes.
     pairs = tuple(pair for pair in within.pairs if not {pair.group, full.reference} & partial)
-    return replace(within, strata=tuple(strata), pairs=pairs if table.reference == full.reference else ())
+    whole = {stratum.stratum for stratum in strata if stratum in within.strata}
+    return replace(
+        within,
+        strata=tuple(strata),
+        pairs=pairs if table.reference == full.reference else (),
+        gaps_in=tuple(filter(whole.__contains__, within.gaps_in)),
+    )
 
 
 def _ll144(table: BiasAudit, names: Collection[Name]) -> BiasAudit:

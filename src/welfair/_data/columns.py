@@ -57,6 +57,10 @@ class Columns:
         return column.fill_nan(None) if self.dtype(name).is_float() else column
 
     def number(self, name: str) -> nw.Expr:
+        if self.dtype(name) in (nw.Duration, nw.Time):
+            raise InputError(
+                f'Column "{name}" holds times. Add a column that has them as numbers, and name that.'
+            )
         if self.dtype(name).is_temporal():
             raise InputError(
                 f"Column \"{name}\" holds dates, not numbers. Compare it with one: '2025-01-31'."

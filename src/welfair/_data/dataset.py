@@ -24,6 +24,8 @@ def as_list(given: Any) -> list[str]:
     """One argument or several."""
     if given is None:
         return []
+    if np.ndim(given) == 1 and hasattr(given, "value_counts") and not hasattr(given, "nlevels"):
+        raise InputError('Name columns of the data, such as group="sex", rather than passing their values.')
     many = isinstance(given, Iterable) and not isinstance(given, str)
     return [label(item) for item in given] if many else [label(given)]
 

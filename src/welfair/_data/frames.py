@@ -27,7 +27,11 @@ def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Sour
         data = data.to_native()
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return from_polars(data, _IN_MEMORY)
-    if isinstance(data, Mapping) or dependencies.is_pandas_dataframe(data):
+    if dependencies.is_pandas_dataframe(data):  # a named index is data, often the identifier
+        levels = [(name, data.index.get_level_values(at)) for at, name in enumerate(data.index.names)]
+        named = [(name, level.to_series(data.index)) for name, level in levels if name and name not in data]
+        return _from_columns([*named, *data.items()], requests)
+    if isinstance(data, Mapping):
         return _from_columns(list(data.items()), requests)
     if dependencies.is_pyarrow_table(data):
         return _from_columns(list(zip(data.column_names, data.columns)), requests)
@@ -80,11 +84,14 @@ def _from_columns(columns: list[tuple[Any, Any]], requests: Sequence[Request]) -
 def _series(name: str, values: Any) -> pl.Series:
     if isinstance(values, str | Mapping | set) or not hasattr(values, "__len__") or _is_matrix(values):
         raise InputError(f'Column "{name}" is not a flat list or array. Give one value for each person.')
-    if np.ma.isMaskedArray(values):
+    kind = getattr(values, "dtype", None)
+    if str(getattr(kind, "categories", kind)).lower().startswith(("period", "interval")):
+        values = values.astype(str).where(values.notna())  # as pandas shows them, not as it stores them
+    elif np.ma.isMaskedArray(values):
         values = values.tolist()
     try:
         # Polars would share these arrays' memory, and a result must not change when the caller's data does.
-        series = pl.Series(values.copy() if getattr(values, "dtype", None) == np.float64 else values)
+        series = pl.Series(values.copy() if str(kind) == "float64" else values)
         if series.dtype != pl.Object:
             return series
     except (TypeError, ValueError, OverflowError, ImportError, pl.exceptions.PolarsError):

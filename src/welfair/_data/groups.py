@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from welfair._data.cells import MISSING, fold
+from welfair._data.totals import is_like_total
 from welfair._errors import listing
 from welfair._parity.tally import MOST_GROUPS, Grouping, too_many_groups
 
@@ -49,6 +50,11 @@ def name_groups(name: str, people: Mapping[Any, float], unknown: Collection[str]
         notes.append(
             f'In "{name}", {listing(doubtful)} {counted}. '
             f'If that means the group is not known, add --unknown "{doubtful[0]}".'
+        )
+    if summed := [text for text in names if is_like_total(text)]:
+        notes.append(
+            f'In "{name}", {listing(summed)} is counted as a group. If its rows are totals, leave them out with '
+            "--where, or everyone is counted twice."
         )
     if len(keys) >= 10 and len(keys) > sum(people.values()) / 2:
         notes.append(f'Nearly everyone has their own "{name}", so it looks like an identifier, not a group.')

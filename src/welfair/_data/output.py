@@ -12,7 +12,7 @@ import polars as pl
 
 from welfair._data.cells import fold
 from welfair._data.source import Source
-from welfair._errors import InputError
+from welfair._errors import InputError, listing
 from welfair._files import FilePath, check_target, replacing
 
 _KINDS = (".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx")
@@ -48,6 +48,13 @@ def joined(source: Source, added: pl.DataFrame) -> pl.DataFrame:
 def write(source: Source, added: pl.DataFrame, path: FilePath) -> None:
     kind, table = kind_of(path, source.origin.path), joined(source, added)
     header = [*names(source.header, added.columns), *added.columns]
+    awkward = [
+        column.name
+        for column in table
+        if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary)
+    ]
+    if awkward and kind not in (".parquet", ".xlsx"):
+        raise InputError(f"A text file cannot hold the values of {listing(awkward)}. Write .parquet instead.")
     if source.all_text and kind in (".parquet", ".xlsx"):
         table = pl.DataFrame([_typed(column) for column in table])
     with replacing(path, source.origin.path) as draft:

@@ -53,6 +53,11 @@ def equals(columns: Columns, name: str, literal: str, request: Request) -> nw.Ex
     return columns.matches(name, literal, request)
 
 
+def cancelled(value: nw.Expr, size: nw.Expr) -> nw.Expr:
+    """0 where the value is only the rounding that is left when terms of this size cancel."""
+    return nw.when(value.abs() < 1e-15 * size).then(0.0).otherwise(value)
+
+
 def _note_other_values(columns: Columns, formula: Formula, wanted: str) -> None:
     """Pending or withdrawn cases would otherwise pass for rejections unseen."""
     others = {fold(value): value.strip() for value in columns.spellings(formula.column)}

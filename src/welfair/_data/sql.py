@@ -12,7 +12,7 @@ from sqlglot import exp
 
 from welfair._data.columns import Columns, as_number
 from welfair._data.formula import Formula, column_name
-from welfair._data.rules import equals
+from welfair._data.rules import cancelled, equals
 from welfair._errors import InputError
 
 _COMPARISONS: dict[type, Callable[[Any, Any], nw.Expr]] = {
@@ -70,7 +70,7 @@ class Translator:
         ]
         if node.is_string or any(branch.is_string for branch in branches):
             return self._text(node)
-        return self.number(node).fill_nan(None)
+        return self._value(node).fill_nan(None)
 
     def boolean(self, node: exp.Expr) -> nw.Expr:
         node = node.unnest()
@@ -103,6 +103,21 @@ class Translator:
         raise self._unsupported(node)
 
     def number(self, node: exp.Expr) -> nw.Expr:
+        value = self._value(node)
+        return cancelled(value, self._size(node)) if node.find(exp.Add, exp.Sub) else value
+
+    def _size(self, node: exp.Expr) -> nw.Expr:
+        """What the value's rounding error is in proportion to: its size if nothing in it cancelled."""
+        node = node.unnest()
+        if isinstance(node, exp.Add | exp.Sub | exp.Mul):
+            left, right = self._size(node.left), self._size(node.right)
+            return left * right if isinstance(node, exp.Mul) else left + right
+        if isinstance(node, exp.Div):
+            return _ARITHMETIC[exp.Div](self._size(node.left), self._value(node.right).abs())
+        single = (name := self._name(node)) and self.columns.dtype(name) == nw.Float32
+        return self._value(node).abs() * 1e8 if single else self._value(node).abs()
+
+    def _value(self, node: exp.Expr) -> nw.Expr:
         node = node.unnest()
         if name := self._name(node):
             return self.columns.number(name)
@@ -111,14 +126,14 @@ class Translator:
         if _is_condition(node):
             return self.boolean(node).cast(nw.Float64)
         if isinstance(node, exp.Case | exp.If):
-            return self._cases(node, self.number, nw.Float64())
+            return self._cases(node, self._value, nw.Float64())
         if isinstance(node, exp.Round) and (digits := node.args.get("decimals", exp.convert(0))).is_int:
-            return self.number(node.this).round(max(digits.to_py(), 0))
+            return self._value(node.this).round(max(digits.to_py(), 0))
         if isinstance(node, exp.Cast) and node.to.is_type("double", "float"):
-            return self.number(node.this)
+            return self._value(node.this)
         if type(node) not in _ARITHMETIC:
             raise self._unsupported(node)
-        operands = [self.number(operand) for operand in node.iter_expressions()]
+        operands = [self._value(operand) for operand in node.iter_expressions()]
         try:
             return _ARITHMETIC[type(node)](*operands)
         except TypeError:  # such as log(x), whose base differs from one SQL to the next
@@ -172,7 +187,11 @@ class Translator:
             value = float(right.to_py())
             return compare(self.columns.number(name), self.columns.literal(name, value, self.request))
         try:
-            return compare(self.number(left).fill_nan(None), self.number(right).fill_nan(None))
+            if name and other:
+                return compare(self._value(left), self._value(right))
+            # 29 / 50 * 100 is 58, whatever floating point makes of it.
+            apart = cancelled(self._value(left) - self._value(right), self._size(left) + self._size(right))
+            return compare(apart.fill_nan(None), 0)
         except InputError:
             if not (name and other):
                 raise
@@ -194,10 +213,15 @@ class Translator:
             return nw.lit(None, dtype) if branch is None or isinstance(branch, exp.Null) else value(branch)
 
         subject = node.this if isinstance(node, exp.Case) else None
-        result = outcome(node.args.get("default") or node.args.get("false"))
-        for branch in reversed(node.args.get("ifs", [node])):
-            holds = self._compare(exp.EQ, subject, branch.this) if subject else self.boolean(branch.this)
-            result = nw.when(holds).then(outcome(branch.args["true"])).otherwise(result)
+        branches = node.args.get("ifs", [node])
+        tests = [
+            self._compare(exp.EQ, subject, b.this) if subject else self.boolean(b.this) for b in branches
+        ]
+        # Unlike in standard SQL, ELSE does not take the people for whom a condition is unknown.
+        known = ~nw.any_horizontal((test.is_null() for test in tests), ignore_nulls=True)
+        result = nw.when(known).then(outcome(node.args.get("default") or node.args.get("false")))
+        for test, branch in zip(tests[::-1], branches[::-1]):
+            result = nw.when(test).then(outcome(branch.args["true"])).otherwise(result)
         return result
 
     def _name(self, node: exp.Expr) -> str | None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from welfair._data import engines
 from welfair._data.dataset import Dataset
+from welfair._data.rules import cancelled
 from welfair._errors import InputError, persons
 from welfair._welfare.people import People
 from welfair._welfare.utility import calibrate, expected_benefit
@@ -54,7 +55,9 @@ def prepare(dataset: Dataset, calibrated: bool) -> Utilities:
         "loss", nw.col("__loss") >= 0, "is negative", "Give the size of the loss, without a sign."
     )
     p, meaning = _calibrated(dataset) if calibrated else _probability(dataset)
-    dataset.prepare(benefit=expected_benefit(p, nw.col("__gain"), nw.col("__loss")))
+    dataset.prepare(p=p)
+    p, gain, loss = nw.col("__p"), nw.col("__gain"), nw.col("__loss")
+    dataset.prepare(benefit=cancelled(expected_benefit(p, gain, loss), p * gain.abs() + loss))
     return Utilities(f"p * ({text['gain']}) - (1 - p) * ({text['loss']})", text["baseline"], meaning)
 
 

@@ -112,6 +112,8 @@ class AcrossAlpha:
         return closest, least
 
     def _why_never(self, comparisons: Sequence[Comparison]) -> str:
+        if self.rate("selection_rate", 0).min() >= 1 - ROUNDING:
+            return "everyone is selected, so alpha changes nothing"
         for comparison in comparisons:
             if self._within([comparison], 0):
                 continue

@@ -49,6 +49,7 @@ class Parity:
     test: str | None = None
     reason: str | None = None
     left_out: tuple[Lack, ...] | None = None
+    clearest: "Parity | None" = None  # where a gap is shown, but by another pair than the extreme one
     large_groups: "Parity | None" = None
 
 
@@ -63,6 +64,7 @@ def _among(samples: Samples, included: Bools, seed: int, kind: str) -> dict[str,
     rates = [rate for rate in COMPARED if rate in samples.rates]
     gaps = {rate: _gap(samples, rate, included, seed, kind) for rate in rates}
     gaps |= _with_intervals(samples, {rate: gap for rate, gap in gaps.items() if gap.rate}, included)
+    gaps |= {rate: _with_clearest(samples, gap, included) for rate, gap in gaps.items() if _is_unclear(gap)}
     return {name: _worst([gaps[rate] for rate in rates]) for name, rates in wanted.items()}
 
 
@@ -143,6 +145,23 @@ def _with_intervals(samples: Samples, gaps: dict[str, Parity], included: Bools) 
     }
 
 
+def _is_unclear(gap: Parity) -> bool:
+    return gap.verdict == "gap" and gap.difference_interval is not None and gap.difference_interval.low == 0
+
+
+def _with_clearest(samples: Samples, gap: Parity, included: Bools) -> Parity:
+    """A small group can have the extreme rate by chance, while the evidence lies between larger ones."""
+    row = samples.rates.index(str(gap.rate))
+    floor, ceiling = np.where(included, intervals.wilson(samples.x[row], samples.n[row]), np.nan)
+    high, low = int(np.nanargmax(floor)), int(np.nanargmin(ceiling))
+    highest, lowest = ((samples.top[row, at], samples.bottom[row, at]) for at in (high, low))
+    ends = samples.groups.names[high], samples.groups.names[low]
+    if floor[high] <= ceiling[low] or ends == (gap.highest, gap.lowest):
+        return gap
+    apart, share = float(difference(*highest, *lowest)), float(ratio(*lowest, *highest))
+    return replace(gap, clearest=Parity(apart, share, gap.p_value, "gap", gap.rate, *ends))
+
+
 def _worst(gaps: list[Parity]) -> Parity:
     """A parity of two rates has the larger difference, the lower ratio, and twice the smaller p-value."""
     if len(gaps) == 1:
@@ -169,6 +188,9 @@ def _worst(gaps: list[Parity]) -> Parity:
         ),
         ratio_interval=Span(min(span.low for span in ratios), min(span.high for span in ratios))
         if ratios
+        else None,
+        clearest=surest.clearest or surest
+        if p <= intervals.LEVEL and (widest.verdict != "gap" or widest.clearest)
         else None,
         test=f"{surest.test}; twice the smaller of two p-values",
         left_out=left_out,

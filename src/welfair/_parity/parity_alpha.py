@@ -23,5 +23,7 @@ class ParityAlpha:
     gap: float | None  # the gap that is left there
     reason: str | None = None  # why `ranges` is empty
     crossings: tuple[Crossing, ...] | None = None  # for three or more groups
-    interval: Stretch | None = None  # 95% for `closest`, by the bootstrap
+    interval: Stretch | None = (
+        None  # 95% for `ranges`, or for `closest` where there are none, by the bootstrap
+    )
     found_in: float | None = None  # the share of the resamples that have the parity at some alpha

@@ -9,7 +9,7 @@ from welfair._arrays import Floats
 from welfair._parity.rates import RATES, Counts, divide
 from welfair._parity.tally import Groups
 
-UNSEEN = "labels are known only for the selected, or only for the rejected, so errors cannot be seen"
+UNSEEN = "the rejected, or the selected, all lack a label, so errors cannot be seen"
 _WITHIN_ONE_DECISION = ("selection_rate", "precision", "negative_predictive_value")
 
 

@@ -47,6 +47,7 @@ class Within:
     p_value: float | None
     pairs: tuple[StratifiedPair, ...]
     strata: tuple[Stratum, ...]
+    gaps_in: tuple[str | None, ...]  # strata with a gap of their own, allowing for how many there are
     reason: str | None = None
 
 
@@ -80,8 +81,10 @@ def within(tally: Tally, positions: Sequence[int], pooled: ParityTable, standard
         for at in range(len(position))
         if at != reference
     )
+    own = [(stratum.stratum, stratum.parity["demographic_parity"].p_value) for stratum in strata]
+    gaps_in = tuple(label for label, value in own if value is not None and value * len(strata) <= LEVEL)
     return Within(
-        grouping.name, statistic, freedom, p, pairs, tuple(strata), None if freedom else _NO_OVERLAP
+        grouping.name, statistic, freedom, p, pairs, tuple(strata), gaps_in, None if freedom else _NO_OVERLAP
     )
 
 

@@ -132,7 +132,8 @@ def _label(row: GroupRates) -> str:
 def with_interval(rate: Estimate | None) -> str:
     if not rate or rate.value is None:
         return UNDEFINED
-    return f"{percent(rate.value)} ({percent(rate.low, 0)[:-1]}-{percent(rate.high, 0)[:-1]})"
+    digits = 0 if (rate.high or 0) - (rate.low or 0) >= 0.02 else 1
+    return f"{percent(rate.value)} ({percent(rate.low, digits)[:-1]}-{percent(rate.high, digits)[:-1]})"
 
 
 def selection_table(table: AuditTable, rows: Sequence[GroupRates]) -> Table:
@@ -274,11 +275,15 @@ def ll144(table: BiasAudit) -> Document:
             count(row.applicants),
             count(row.selected),
             percent(row.rate),
-            "under 2%" if row.excluded else decimal(row.impact_ratio, 3),
+            "under 2%" if row.excluded else ratio(row.impact_ratio, 3),
         ]
         for row in table.categories
     ]
-    median = f" The median score is {table.median:g}." if table.median is not None else ""
+    median = (
+        f" The median is {table.median:g}. A higher score is taken as better; negate one that measures risk."
+        if scoring
+        else ""
+    )
     return [
         Heading(f"Local Law 144: {table.kind} by {' and '.join(table.by)}"),
         Table(header, rows),

@@ -7,7 +7,12 @@ UNDEFINED = "n/a"
 
 
 def percent(rate: float | None, digits: int = 1) -> str:
-    return UNDEFINED if rate is None or math.isnan(rate) else f"{rate:z.{digits}%}"
+    """With more digits where it would otherwise read as nobody."""
+    if rate is None or math.isnan(rate):
+        return UNDEFINED
+    while 1e-9 < rate < 0.5 / 10 ** (digits + 2):
+        digits += 1
+    return f"{rate:z.{digits}%}"
 
 
 def points(difference: float | None) -> str:
@@ -21,6 +26,8 @@ def decimal(value: float | None, digits: int = 2) -> str:
 
 def count(value: float) -> str:
     """People or places, which a lottery or a weight can make fractional."""
+    if 1e-9 < abs(value) < 1:
+        return f"{value:.2g}"
     return f"{value:z,.0f}" if abs(value) >= 100 else f"{value:z.1f}".removesuffix(".0")
 
 
@@ -65,9 +72,8 @@ def name(by: Sequence[str], group: Sequence[str | None]) -> str:
     return " / ".join(map(part, by, group))
 
 
-def ratio(value: float | None) -> str:
+def ratio(value: float | None, digits: int = 2) -> str:
     """With as many digits as it takes not to show a ratio below four-fifths as 0.80."""
-    digits = 2
     while value is not None and value < 0.8 <= round(value, digits):
         digits += 1
     return decimal(value, digits)

@@ -31,7 +31,9 @@ def rules(audit: Audit) -> str:
     """The rules that the figures rest on."""
     stated = dict(audit.rules)
     if "selected" in stated:
-        parts = [f'Of "{stated.pop("count")}" people, "{stated["selected"]}" were selected']
+        parts = [
+            f'Applicants are counted by "{stated.pop("count")}", and the selected by "{stated["selected"]}"'
+        ]
     else:
         parts = [f'Selected means "{stated["decision"]}"']
     return "; ".join([*parts, *other_rules(stated)]) + "."
@@ -42,7 +44,7 @@ def other_rules(stated: dict[str, str]) -> list[str]:
         "qualified": "qualified means",
         "where": "only rows where",
         "count": "people counted by",
-        "weight": "weighted by",
+        "weight": "rates, places and the counts behind them are sums of",
     }
     return [f'{words} "{stated[role]}"' for role, words in forms.items() if role in stated]
 
@@ -51,6 +53,16 @@ def leading(parity: Parity) -> Parity:
     """The gap among the large groups, unless too few are large."""
     large = parity.large_groups
     return large if large and large.verdict != "undefined" else parity
+
+
+def quoted(parity: Parity) -> Parity:
+    """The two groups for a sentence to name: those of the leading gap, unless another pair shows it better."""
+    return leading(parity).clearest or leading(parity)
+
+
+def only_large(table: AuditTable, parity: Parity) -> bool:
+    """Whether the leading gap leaves some small groups out."""
+    return leading(parity) is not parity and any(row.small for row in table.groups)
 
 
 def parity_findings(table: AuditTable) -> list[str]:
@@ -76,7 +88,7 @@ def _judged(gap: Parity, table: AuditTable) -> str:
 
 
 def _selection(table: AuditTable) -> Iterator[str]:
-    gap = leading(table.parity["demographic_parity"])
+    gap = quoted(parity := table.parity["demographic_parity"])
     if gap.verdict == "undefined":
         only = [row for row in table.groups if row.people]
         rate = (
@@ -87,7 +99,7 @@ def _selection(table: AuditTable) -> Iterator[str]:
         yield f"{rate}With {'one group' if only else 'no group to show'}, there is nothing to compare."
         return
     low, high = _row(table, gap.lowest), _row(table, gap.highest)
-    among = gap is not table.parity["demographic_parity"] and any(row.small for row in table.groups)
+    among = only_large(table, parity)
     if gap.verdict == "equal":
         yield f"Every {'large ' * among}group was selected at the same rate, {percent(low.selection_rate.value)}."
         return
@@ -112,30 +124,30 @@ def _small_groups(table: AuditTable) -> Iterator[str]:
         gap = row.against_reference["selection_rate"].difference
         return max(abs(gap.low or 0), abs(gap.high or 0))
 
-    widest = max(small, key=hidden)
+    shown = [row for row in small if (row.against_reference["selection_rate"].adjusted_p_value or 0) <= 0.05]
     reference = name(table.by, table.reference or ())
-    sizes = series(f"{name(table.by, row.group)} ({persons(row.people)})" for row in small)
-    yield (
-        f"Too small to lead the findings: {sizes}. Against {reference}, the data could hide a gap of "
-        f"{points(hidden(widest))} points{f' for {name(table.by, widest.group)}' * (len(small) > 1)}."
-    )
-    if shown := [
-        row for row in small if (row.against_reference["selection_rate"].adjusted_p_value or 0) <= 0.05
-    ]:
+    if unsure := [row for row in small if row not in shown]:
+        widest = max(unsure, key=hidden)
+        sizes = series(f"{name(table.by, row.group)} ({persons(row.people)})" for row in unsure)
+        yield (
+            f"Too small to judge: {sizes}. Against {reference}, the data could hide a gap of "
+            f"{points(hidden(widest))} points{f' for {name(table.by, widest.group)}' * (len(unsure) > 1)}."
+        )
+    if shown:
         listed = series(f"{name(table.by, row.group)} at {fraction(row.selection_rate)}" for row in shown)
-        yield f"Even so, chance does not explain the gap from {reference} for {listed}."
+        yield f"Small, but further from {reference} than chance explains: {listed}."
 
 
 def _errors(table: AuditTable) -> Iterator[str]:
     undefined: dict[str, list[str]] = {}
     for key, parity in list(table.parity.items())[1:]:
-        gap, title = leading(parity), PARITIES[key].title
+        gap, title = quoted(parity), PARITIES[key].title
         if gap.verdict == "undefined":
             undefined.setdefault(str(gap.reason), []).append(title)
         elif gap.verdict == "equal":
             yield f"{title.capitalize()}: the groups' rates are the same in this data."
         elif key == "equalized_odds" and gap.rate == "true_positive_rate":
-            yield f"{title.capitalize()}: its larger gap is that same one; {_judged(gap, table)}."
+            yield f"{title.capitalize()}: its gap is that same one; {_judged(gap, table)}."
         else:
             low, high = (getattr(_row(table, group), str(gap.rate)) for group in (gap.lowest, gap.highest))
             lead = _LEADS[str(gap.rate)].format(
@@ -163,8 +175,13 @@ def pooling(table: AuditTable) -> Iterator[str]:
     if within.p_value is None:
         yield f"Nothing can be compared within {within.by}: {within.reason}."
         return
-    outcome = "a gap remains that chance does not explain" if within.p_value <= 0.05 else "no gap is shown"
+    outcome = (
+        "a gap remains that chance does not explain" if within.p_value <= 0.05 else "no common gap is shown"
+    )
     yield f"After allowing for {within.by}, {outcome} (Cochran-Mantel-Haenszel, p {p_value(within.p_value)})."
+    if within.gaps_in and within.p_value > 0.05:
+        listed = series(f"{within.by} {label or '(unknown)'}" for label in within.gaps_in)
+        yield f"Warning: that hides a gap within {listed}. Gaps in opposite directions cancel when pooled."
     effects = {
         "reverses": "reverses the gap",
         "creates": "creates a gap that is not shown within them",

@@ -33,7 +33,7 @@ _LIMITS = (
 
 def _lead(audit: Audit) -> tuple[AuditTable, Parity]:
     """The first table with a gap in selection, or else the first that compares anything."""
-    gaps = [(table, findings.leading(table.parity["demographic_parity"])) for table in audit.tables]
+    gaps = [(table, findings.quoted(table.parity["demographic_parity"])) for table in audit.tables]
     return min(gaps, key=lambda each: (each[1].verdict != "gap", each[1].verdict == "undefined"))
 
 
@@ -47,12 +47,14 @@ def headline(audit: Audit) -> str:
         text = f"The {low} group was selected less often than the {high} group"
         text = text if len(text) <= 110 else f"Selection rates differ by {by}"
     else:
-        among = gap is not table.parity["demographic_parity"] and any(row.small for row in table.groups)
+        among = findings.only_large(table, table.parity["demographic_parity"])
         text = f"No gap in selection is shown by {by}{' among the large groups' * among}"
     if not within or within.p_value is None:
         return text
+    if gap.verdict != "gap" and within.p_value > 0.05 and within.gaps_in:
+        return f"{text} overall, but there are gaps within {within.by}"
     if (gap.verdict == "gap") != (within.p_value <= 0.05):
-        what = "no gap" if gap.verdict == "gap" else "one"
+        what = "no common gap" if gap.verdict == "gap" else "one"
         return f"{text}, but {what} is shown after allowing for {within.by}"
     if gap.verdict == "gap" and any(pair.pooling == "reverses" for pair in within.pairs):
         return f"{text}, but a gap reverses on allowing for {within.by}"
@@ -92,7 +94,7 @@ def judgement(table: AuditTable, key: str) -> str:
     gap = findings.leading(parity := table.parity[key])
     if gap.verdict == "undefined":
         return f"Since {gap.reason}."
-    among = " among the large groups" * (gap is not parity and any(row.small for row in table.groups))
+    among = " among the large groups" * findings.only_large(table, parity)
     rate = f" in the {RATES[str(gap.rate)].title}" * (len(PARITIES[key].rates) > 1)
     return f"{points(gap.difference)} points apart{rate}{among}, p\N{NBSP}{p_value(gap.p_value)}"
 

@@ -107,7 +107,7 @@ def _implied(table: AuditTable, welfare: WelfareSummary) -> Iterator[str]:
             f"{percent(1 - share, 0)} from the group totals."
         )
     elif not welfare.lost:
-        split = "No welfare is lost, within groups or between them."
+        split = "At this number of places no welfare is lost, within groups or between them."
     if not (implied := table.implied_alpha):
         yield from filter(None, [split])
         return
