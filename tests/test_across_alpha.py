@@ -248,3 +248,49 @@ def test_a_sweep_runs_across_another_functions_parameter():
     )
     assert (swept.parameter, swept.price_of_fairness[0]) == ("T", 0)
     assert [row.selection_rate[1] for row in swept.groups] == approx(chosen.groups["fair_rate"].to_list())
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_parity_holds_throughout_each_range_whatever_the_unit_of_the_weights(seed):
+    people = population(76, seed, groups=2)
+    sweeps = [wf.sweep(people, group="group", capacity="50%", weight=w, **UTILITIES) for w in (None, 1 / 64)]
+    ranges = [swept.parity_alpha["demographic_parity"].ranges for swept in sweeps]
+    assert ranges[0] == ranges[1]
+    for low, high in [(low, min(high, 50)) for low, high in ranges[0] if low < high]:
+        first, second = sweeps[0].at(np.linspace(low, high, 5)[1:-1]).groups
+        assert first.selection_rate == approx(second.selection_rate)
+
+
+def test_a_group_that_lacks_a_rate_hides_no_crossing():
+    people = wf.scenario(1).sample(4000, seed=0)
+    idle = people.head(40).with_columns(group=pl.lit("idle"), benefit=-0.1, qualified=False)
+    found = [
+        wf.sweep(data, group="group", qualified="qualified", capacity=1000, **UTILITIES).parity_alpha
+        for data in (people, pl.concat([people, idle], how="vertical_relaxed"))
+    ]
+    assert found[0]["equal_opportunity"].ranges[0] == approx(
+        found[1]["equal_opportunity"].ranges[0], abs=1e-3
+    )
+
+
+def test_an_optimum_between_two_steps_of_the_scan_is_explained():
+    people = {
+        "group": list("ABA"),
+        "benefit": [1.15392, 1, 0.86071],
+        "baseline": [2.1, 2, 1.9],
+        "d": [0, 1, 0],
+    }
+    result = wf.audit(people, group="group", decision="d", count="1000", alpha=2.225, **UTILITIES)
+    assert (result.welfare.achieved, result.tables[0].implied_alpha.places_off) == (1, 0)
+
+
+def test_a_sweep_does_not_show_errors_that_the_audit_cannot_see():
+    people = {
+        "group": list("AABB"),
+        "benefit": [2, 1, 2, 1],
+        "baseline": [1] * 4,
+        "d": [1, 0, 1, 0],
+        "y": [1, 0, 1, None],
+    }
+    seen, unseen = wf.audit(people, group="group", decision="d", qualified="y", **UTILITIES).sweep([1]).groups
+    assert (seen.true_positive_rate, unseen.true_positive_rate) == ((1,), (None,))

@@ -188,3 +188,16 @@ def test_long_work_shows_a_bar_on_a_terminal_and_ends_cleanly_on_ctrl_c(tmp_path
     os.close(screen)
     assert process.returncode == 130
     assert b"Traceback" not in shown
+
+
+def test_exactly_four_fifths_passes_with_weights_too():
+    people = {"g": list("AAAAABBBB"), "d": [1, 1, 1, 0, 0, 1, 1, 1, 0]}
+    assert wf.audit(
+        people, group="g", decision="d", weight="0.3", require="demographic_parity.ratio >= 80%"
+    ).passed
+
+
+def test_the_two_percent_rule_counts_only_people_with_a_decision():
+    people = {"g": ["A"] * 197 + ["B"] * 3, "d": [1] * 97 + [None] * 100 + [0] * 3}
+    (table,) = wf.audit(people, group="g", decision="d", ll144=True, exclude_small=True).ll144
+    assert table.categories[1].impact_ratio == 0

@@ -148,3 +148,12 @@ def test_nan_never_wins_in_an_engine(engine):
     with pytest.raises(wf.InputError, match="finite number for 1 person"):
         wf.select(people, capacity=1, **UTILITIES)
     assert wf.audit(people, group="g", decision="a > 0.5").groups["selection_rate"].to_list() == [1, 0]
+
+
+def test_benefits_lost_in_rounding_are_right_or_refused(engine):
+    people = population(1500).with_columns(pl.col("a").abs() * 1e-6, pl.col("b") * 1e9)
+    table = nw.from_native(wf.select(engine(people), capacity=450, alpha=0, **UTILITIES).table)
+    chosen = table.collect(backend="polars").to_native().sort("id")["selected"]
+    assert chosen.to_list() == wf.select(people, capacity=450, alpha=0, **UTILITIES).selected.tolist()
+    with pytest.raises(wf.InputError, match="lost in the rounding"):
+        wf.select(engine(people), capacity=450, alpha=2, **UTILITIES)

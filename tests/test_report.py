@@ -94,7 +94,7 @@ def test_a_long_chart_comes_in_parts_and_says_what_it_leaves_out():
 def test_the_headline_does_not_repeat_a_gap_that_pooling_made():
     rows = [("F", "easy", 100, 80), ("M", "easy", 900, 720), ("F", "hard", 900, 90), ("M", "hard", 100, 10)]
     page = counted(rows, ("g", "dept"), within="dept").to_html()
-    assert "but no gap is shown after allowing for dept</h1>" in page
+    assert "but no common gap is shown after allowing for dept</h1>" in page
 
 
 def test_a_notebook_gets_escaped_tables():

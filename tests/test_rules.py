@@ -35,6 +35,10 @@ RULES = {
     "CASE WHEN n > 1 THEN true WHEN n IS NULL THEN false ELSE true END": [1, 1, 1, 0],
     "(n + 28) / 50 * 100 >= 58": [1, 1, 1, None],
     "n / 10 + 0.1 - 0.8 = 0": [0, 0, 1, None],
+    "round(x + 2) = 3 OR round(x) = -2": [1, 1, 0, 0],
+    "round(n * 170, -2) = 300": [0, 1, 0, None],
+    "-n % 3 = -1": [1, 0, 1, None],
+    "nullif(x, n) > 2": [0, 0, 0, 1],
     "n IS NULL": [0, 0, 0, 1],
     "n = x + 5": [0, 0, 1, None],
     "ln(x) > 0": [0, None, 1, 1],
@@ -136,10 +140,10 @@ def test_pandas_bands_periods_and_named_indexes():
         {"age": [20, 30, 50, None], "d": [1, 0, 1, 1]}, index=pd.Index(list("wxyz"), name="id")
     )
     frame = frame.assign(
-        band=pd.cut(frame["age"], [0, 40, 99]), year=pd.period_range("2020", periods=4, freq="Y")
+        band=pd.cut(frame["age"], [0.5, 40.5, 99.5]), year=pd.period_range("2020", periods=4, freq="Y")
     )
     bands, years, _ = wf.audit(frame, group=["band", "year"], decision="d").tables
-    assert ([row.group for row in bands.groups], bands.unknown) == ([("(0, 40]",), ("(40, 99]",)], 1)
+    assert ([row.group for row in bands.groups], bands.unknown) == ([("(0.5, 40.5]",), ("(40.5, 99.5]",)], 1)
     assert years.groups[0].group == ("2020",)
     assert wf.select(frame, benefit="d", baseline=1, capacity=1).table["id"].to_list() == list("wxyz")
 

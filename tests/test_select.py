@@ -187,3 +187,9 @@ def test_calibration_is_isotonic_regression_in_either_direction(direction):
     )
     assert chosen.summary.total_benefit == approx(np.sort(1.5 * p - 0.5)[-200:].sum())
     assert ("rises" if direction > 0 else "falls") in chosen.utilities.probability
+
+
+def test_someone_who_breaks_even_is_neither_helped_nor_harmed():
+    people = {"p": [0.3, 0.95], "b": [10, 20]}
+    chosen = wf.select(people, score="p", gain=7, loss=3, baseline="b", capacity=1, alpha="inf")
+    assert chosen.selected.tolist() == [False, True]

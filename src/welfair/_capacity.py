@@ -33,8 +33,8 @@ class Capacity:
             raise InputError(f'Capacity "{given}" is not a plain whole number. {_FORMS}')
         return cls(amount, False)
 
-    def places(self, people: float) -> float:
-        """A share of a whole number of people rounds down; a share of fractional weights is kept as it is."""
+    def places(self, people: float, *, weighted: bool = False) -> float:
+        """A share of the people rounds down; a share of their survey weights is kept as it is."""
         if not self.is_share:
             if self.amount > people:
                 raise InputError(
@@ -43,7 +43,7 @@ class Capacity:
                 )
             return float(self.amount)
         share = self.amount * Fraction(people)
-        places = float(math.floor(share) if people == int(people) else share)
+        places = float(share if weighted else math.floor(share))
         if not places:
             raise InputError(
                 f"Capacity {float(self.amount * 100):g}% of {persons(people)} rounds down to no place. "

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
 
+from welfair._analysis.arguments import MOST_RESAMPLES, refuse, share, whole_number
 from welfair._analysis.audit_result import Audit, AuditTable, Record
 from welfair._analysis.gate import Condition
-from welfair._analysis.gather import MOST_RESAMPLES, gather, group_tables, not_in_engine, share, whole_number
+from welfair._analysis.gather import gather, group_tables, not_in_engine
 from welfair._analysis.notes import data_notes
 from welfair._data import utilities
 from welfair._data.cells import Reading
@@ -26,7 +27,7 @@ from welfair._parity.tally import MISSING, YES, Groups, Tally
 from welfair._welfare import names
 
 if TYPE_CHECKING:
-    from welfair._analysis.verdict import Verdict
+    from welfair._analysis.verdict import WelfareFindings
     from welfair._welfare.function import Welfare
 
 _RULES = ("decision", "qualified", "where", "within", "count", "selected", "weight")
@@ -124,7 +125,7 @@ def audit(
         rules=rules,
         notes=(*dataset.notes, *data_notes(tally, groups), *(found.notes if found else ())),
         tables=tuple(tables),
-        methods=METHODS,
+        methods=dict(METHODS),
         min_group=min_group,
         seed=seed,
         utilities=assumed,
@@ -165,9 +166,7 @@ def _check_arguments(given: dict[str, Any], has_utilities: bool) -> None:
         "--exclude-small is for the Local Law 144 tables. Add --ll144.": "exclude_small" in has
         and "ll144" not in has,
     }
-    for message, found in faults.items():
-        if found:
-            raise InputError(message)
+    refuse(faults)
 
 
 def _tallies(
@@ -195,7 +194,7 @@ def _verdict(
     standards: Standards,
     tolerance: float,
     resamples: int,
-) -> Verdict:
+) -> WelfareFindings:
     from welfair._analysis.verdict import verdict
 
     places = float(tally.sums[:, 1, YES].sum())

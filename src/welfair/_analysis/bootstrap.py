@@ -30,7 +30,7 @@ def resampled(
             share = path.crowd.places / path.crowd.people.total
             places = people.sum(selected) if "selected" in again else share * people.total
             yield (
-                Path(LocalCrowd(people, places, blocks), path.family, path.scan),
+                Path(LocalCrowd(people, places, blocks), path.family, path.scan, path.also),
                 people.sum_by_group(selected, len(blocks)),
             )
             advance(1)

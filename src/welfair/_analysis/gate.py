@@ -88,4 +88,5 @@ class Condition:
         value = getattr(holder, self.path[-1])
         if value in (None, "undefined"):
             return Check(self.text, by, None, False, holder.reason)
+        value = round(value, 14) if isinstance(value, float) and value > 1e-3 else value  # sums of weights
         return Check(self.text, by, value, bool(_OPERATORS[self.sign](value, self.bound)))

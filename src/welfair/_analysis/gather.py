@@ -1,10 +1,8 @@
 """Bring a dataset's people before the welfare functions: in memory, or where an engine holds them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import narwhals as nw
-import numpy as np
 import polars as pl
 
 from welfair._data import engines, people, utilities
@@ -15,7 +13,6 @@ from welfair._welfare.additive import AlphaFair, Custom
 from welfair._welfare.crowd import Crowd, LocalCrowd
 from welfair._welfare.function import Welfare
 
-MOST_RESAMPLES = 10_000
 MOST_KINDS = 20_000  # of people, that an engine may send back as a tally
 
 
@@ -77,15 +74,3 @@ def not_in_engine(dataset: Dataset, what: str) -> InputError:
         f"{what} cannot run in {dataset.source.origin.name}, where only alpha fairness does. Leave it out, "
         "or bring the table into memory yourself."
     )
-
-
-def whole_number(name: str, value: Any, most: int = 10**15) -> int:
-    if not isinstance(value, int | np.integer) or not 0 <= value <= most:
-        raise InputError(f'{name} is "{value}". Give a whole number from 0 to {most:,}.')
-    return int(value)
-
-
-def share(name: str, value: Any) -> float:
-    if not isinstance(value, int | float) or not 0 <= value < 1:
-        raise InputError(f'{name} is "{value}". Give a difference of rates from 0 to under 1, such as 0.01.')
-    return float(value)

@@ -10,6 +10,7 @@ from welfair._arrays import Bools, Floats
 from welfair._parity.tally import Groups
 from welfair._welfare.additive import Additive, AlphaFair
 from welfair._welfare.crowd import LocalCrowd
+from welfair._welfare.cutoff import reached
 from welfair._welfare.function import Welfare
 from welfair._welfare.people import People
 from welfair._welfare.queues import Ranking
@@ -114,7 +115,7 @@ class Reckoning:
         for groups in tables:
             places_of = by_group(groups, self.people, self.actual)
             for queue, places in zip(self.ranking.queues(groups.of_block, len(groups) + 1), places_of):
-                last = np.searchsorted(np.cumsum(self.ranking.sizes[queue.rows]), places * (1 - 1e-13))
+                last = reached(np.cumsum(self.ranking.sizes[queue.rows]), places)
                 marked[self.ranking.rows[queue.rows[last : last + 1]]] = True
         return marked
 

@@ -11,7 +11,8 @@ def data_notes(tally: Tally, tables: Sequence[Groups], *, decided: bool = True) 
     if undecided := people[MISSING].sum():
         yield f"There is no decision for {persons(undecided)}, who {_are(undecided)} left out of every rate."
     if decided and not (people[YES].any() and people[NO].any()):
-        yield f"{'Everyone' if people[YES].any() else 'Nobody'} was selected. Check the rule, and the scale of its numbers."
+        who = "Everyone" if people[YES].any() else "Nobody"
+        yield f"{who} was selected. Check the rule, and the scale of its numbers."
     for groups in tables:
         if len(groups.by) > 1:
             continue

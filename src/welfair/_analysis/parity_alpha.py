@@ -7,7 +7,7 @@ import numpy as np
 from welfair._analysis.path import Path, Points, changes, runs
 from welfair._arrays import Bools, Floats
 from welfair._parity.parity_alpha import Crossing, ParityAlpha, Stretch
-from welfair._parity.rates import PARITIES, RATES
+from welfair._parity.rates import PARITIES, RATES, divide
 from welfair._parity.samples import UNSEEN
 from welfair._parity.tally import Groups
 
@@ -63,7 +63,8 @@ def _gap(points: Points, name: str, bound: Bools) -> tuple[Floats, Floats]:
     # A group that lacks a rate only because none of it is selected leaves the parity undefined there.
     usable = ((~np.isnan(rates) == ever).all(axis=-1)) & (ever.sum(axis=-1) >= 2)
     spread = np.fmax.reduce(rates, axis=-1) - np.fmin.reduce(rates, axis=-1)
-    gaps = np.where(usable, rates[..., 0] - rates[..., 1] if bound.sum() == 2 else spread, np.nan)
+    signed = (np.nan_to_num(rates) * np.where(np.cumsum(ever, axis=-1) == 1, 1, -1)).sum(axis=-1)
+    gaps = np.where(usable, np.where(ever.sum(axis=-1) == 2, signed, spread), np.nan)
     return np.abs(gaps).max(axis=1), _signs(gaps)
 
 
@@ -75,7 +76,8 @@ def _read(
         return ParityAlpha((), (), None, None, "the rates are not defined for two groups at any alpha")
     alphas = points.alphas
     sizes = np.array([RATES[rate].parts(points.counts)[1] for rate in PARITIES[name].rates]).min(axis=0)
-    one_person = 1 / np.maximum(sizes, 1e-9)
+    weight = divide(groups.squares.people, groups.weights.people)  # of a typical person
+    one_person = np.nan_to_num(divide(weight, sizes))
     ranges = _zeros(path, points, signs, gap, one_person[:, bound].sum(axis=1))
     near = _joined([(alphas[i], alphas[j]) for i, j in runs(gap <= tolerance + _ZERO)])
     least = np.flatnonzero(gap <= np.nanmin(gap) + _ZERO)
@@ -108,21 +110,26 @@ def _zeros(path: Path, points: Points, signs: Floats, gap: Floats, swap: Floats)
     flips = (signs[1:] * signs[:-1] <= 0).all(axis=1) & ~zero[1:] & ~zero[:-1]
     jitter = np.clip(2 * swap, 2e-4, 0.1)
     events = sorted([*runs(zero), *((at, at + 1) for at in np.flatnonzero(flips).tolist())])
-    merged: list[list[int]] = []
-    for first, last in events:
-        if merged and (gap <= jitter)[merged[-1][1] : first + 1].all():
-            merged[-1][1] = last
+    clusters: list[list[tuple[int, int]]] = []
+    for event in events:
+        if clusters and (gap <= jitter)[clusters[-1][-1][1] : event[0] + 1].all():
+            clusters[-1].append(event)
         else:
-            merged.append([first, last])
-
+            clusters.append([event])
     wide = path.wider_than(points, _CROSSING_PRECISION)
-    ranges = []
-    for first, last in merged:
+
+    def stretch(first: int, last: int) -> Stretch:
+        """A point, unless the gap stays at zero for a while or the search did not narrow the crossing."""
         low, high = float(alphas[first]), float(alphas[last])
-        lasting = high - low > 5 * _PRECISION * max(low, path.unit) and zero[first : last + 1].sum() > 1
-        unresolved = (wide & flips)[first:last].any()
-        ranges.append((low, high) if lasting or unresolved else ((low + high) / 2,) * 2)
-    return tuple((_rounded(low), _rounded(high)) for low, high in ranges)
+        lasting = high - low > 5 * _PRECISION * max(low, path.unit) if zero[first] else wide[first]
+        return (_rounded(low), _rounded(high)) if lasting else (_rounded((low + high) / 2),) * 2
+
+    def one_for(cluster: list[tuple[int, int]]) -> Stretch:
+        """Its longest stretch, or else its middle point."""
+        found = [stretch(*event) for event in cluster]
+        return max([found[len(found) // 2], *found], key=lambda each: each[0] < each[1] and each[1] - each[0])
+
+    return tuple(map(one_for, clusters))
 
 
 def _joined(stretches: Sequence[Stretch]) -> tuple[Stretch, ...]:
@@ -140,7 +147,7 @@ def _rounded(alpha: float) -> float:
 
 def _why_none(path: Path, groups: Groups, bound: Bools, name: str, closest: float) -> str:
     signs = groups.collect(path.crowd.signs.reshape(3, -1, 3)).sum(axis=-1)
-    unharmed = signs[1:, :-1][:, bound].sum(axis=0) / signs[:, :-1][:, bound].sum(axis=0)
+    unharmed = divide(signs[1:, :-1][:, bound].sum(axis=0), signs[:, :-1][:, bound].sum(axis=0))
     if (
         name == "demographic_parity"
         and path.crowd.side > 0

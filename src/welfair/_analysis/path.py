@@ -26,8 +26,10 @@ class Points(NamedTuple):
 class Path:
     """Alpha stands for the parameter of whichever `family` of welfare functions is given."""
 
-    def __init__(self, crowd: Crowd, family: Callable[[float], Welfare], scan: Floats) -> None:
-        self.crowd, self.family, self.scan = crowd, family, scan
+    def __init__(
+        self, crowd: Crowd, family: Callable[[float], Welfare], scan: Floats, also: Sequence[float] = ()
+    ) -> None:
+        self.crowd, self.family, self.scan, self.also = crowd, family, scan, also  # searches try these too
         self.unit = 20 * float(scan[:2].max())  # 1 for alpha; the like for another parameter
         self._found: dict[float, Shares] = {}
 
@@ -50,7 +52,7 @@ class Path:
 
     def refine(self, groups: Groups, unsettled: Callable[[Points], Bools]) -> Points:
         """Scan, then keep splitting the intervals that `unsettled` marks. A rate need not be monotone."""
-        points = self.points(groups, self.scan)
+        points = self.points(groups, np.union1d(self.scan, self.also))
         parts = np.arange(1, self.crowd.sections) / self.crowd.sections
         for _ in range(40):
             marked = np.flatnonzero(unsettled(points) & np.isfinite(points.alphas[1:]))

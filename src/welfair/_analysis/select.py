@@ -6,8 +6,10 @@ from typing import Any
 
 import narwhals as nw
 
-from welfair._analysis.choices import EngineChoice, LocalChoice, Task
-from welfair._analysis.gather import group_tables, not_in_engine, require_alpha, share, whole_number
+from welfair._analysis.arguments import refuse, share, whole_number
+from welfair._analysis.choice import LocalChoice, Task
+from welfair._analysis.choice_in_engine import EngineChoice
+from welfair._analysis.gather import group_tables, not_in_engine, require_alpha
 from welfair._analysis.notes import data_notes
 from welfair._analysis.select_result import Choice, Selection
 from welfair._capacity import Capacity
@@ -151,7 +153,8 @@ def _check_arguments(
 ) -> None:
     additive = isinstance(function, Additive) and function.has_differentials
     faults = {
-        "Say how many to select: --capacity 500 or 25%, or --cost with --budget.": capacity is None is budget,
+        "Say how many to select: --capacity 500 or 25%, or --cost with --budget.": capacity is None
+        and budget is None,
         "--cost and --budget go together. Give both.": (cost is None) != (budget is None),
         f'--budget is "{budget}". Give an amount of 0 or more.': budget is not None
         and not (isinstance(budget, int | float) and 0 <= budget < math.inf),
@@ -164,6 +167,4 @@ def _check_arguments(
         and (parity or function.uses_groups),
         "--tolerance says how nearly a parity must hold. Add --parity.": tolerance and not parity,
     }
-    for message, found in faults.items():
-        if found:
-            raise InputError(message)
+    refuse(faults)

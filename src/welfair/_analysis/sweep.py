@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from welfair._analysis import bootstrap
-from welfair._analysis.gather import MOST_RESAMPLES, gather, group_tables, not_in_engine, share, whole_number
+from welfair._analysis.arguments import MOST_RESAMPLES, share, whole_number
+from welfair._analysis.gather import gather, group_tables, not_in_engine
 from welfair._analysis.notes import data_notes
 from welfair._analysis.parity_alpha import parity_alphas
 from welfair._analysis.path import Path
@@ -81,7 +82,7 @@ def sweep(
         whole_number("--min-group", min_group), dataset.references(reference), whole_number("--seed", seed)
     )
     tables = [groups for _, groups in group_tables(tally, len(dataset.groups))]
-    places = limit.places(float(tally.sums[:, 1].sum()))
+    places = limit.places(float(tally.sums[:, 1].sum()), weighted=weight is not None)
     gathering = gather(dataset, tally, tables[-1], function, places, function.needs_positive)
     if resamples and gathering.table is None:
         raise not_in_engine(dataset, "--resamples")
@@ -90,7 +91,7 @@ def sweep(
         path = Path(crowd, lambda _: function, np.zeros(1))
     else:
         path = Path(
-            crowd, family, family.scan(crowd.people) if isinstance(crowd, LocalCrowd) else additive.ALPHAS
+            crowd, family, family.scan(crowd.people) if isinstance(crowd, LocalCrowd) else additive.SCAN
         )
 
     def search(groups: Groups) -> Mapping[str, ParityAlpha]:

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from welfair._analysis.loss import excess
 from welfair._analysis.path import Path
 from welfair._data import utilities
 from welfair._errors import InputError
 from welfair._parity.parity_alpha import ParityAlpha
 from welfair._parity.rates import COMPARED, RATES
-from welfair._parity.samples import defined, whole
+from welfair._parity.samples import UNSEEN, defined, whole
 from welfair._parity.tally import Groups, Name
 from welfair._progress import progress
 from welfair._result import Result, plain
@@ -163,7 +164,7 @@ def swept(
         parameter=function.parameter_name,
         alphas=tuple(map(float, alphas)),
         total_benefit=tuple(benefits),
-        price_of_fairness=tuple(most - each if most - each > 1e-12 * abs(most) else 0.0 for each in benefits),
+        price_of_fairness=tuple(max(excess(most, each), 0.0) for each in benefits),
         harmed=path.crowd.harmed,
         utilities=assumed,
         rules=rules,
@@ -176,12 +177,14 @@ def swept(
 
 def _table(path: Path, alphas: Sequence[float], groups: Groups, search: Any) -> SweepTable:
     counts = path.points(groups, alphas).counts
-    shown = COMPARED if groups.labelled and not groups.labels_depend_on_decision.all() else COMPARED[:1]
+    shown = COMPARED if groups.labelled else COMPARED[:1]
     rates = {rate: RATES[rate](counts).T.tolist() for rate in shown}
 
     def row(at: int) -> GroupSweep:
         own: dict[str, Any] = {rate: tuple(map(defined, values[at])) for rate, values in rates.items()}
         reasons = "; ".join(RATES[rate].lacking for rate, values in own.items() if None in values)
+        if groups.labelled and groups.labels_depend_on_decision[at]:
+            own, reasons = own | dict.fromkeys(shown[1:], (None,) * len(alphas)), UNSEEN
         return GroupSweep(groups.names[at], whole(groups.heads.people[at]), **own, reason=reasons or None)
 
     return SweepTable(groups.by, whole(groups.sums[-1, 0].sum()), tuple(map(row, range(len(groups)))), search)

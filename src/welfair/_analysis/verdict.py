@@ -21,14 +21,14 @@ from welfair._parity.samples import defined
 from welfair._parity.table import Standards
 from welfair._parity.tally import YES, Groups
 from welfair._progress import progress
-from welfair._welfare.additive import ALPHAS, AlphaFair
+from welfair._welfare.additive import SCAN, AlphaFair
 from welfair._welfare.crowd import LocalCrowd
 from welfair._welfare.function import Welfare
 from welfair._welfare.people import People
 
 
 @dataclass(frozen=True)
-class Verdict:
+class WelfareFindings:
     welfare: WelfareSummary
     fair_rates: list[list[float | None]]  # by table and group
     tables: list[dict[str, Any]]  # the welfare fields of each table
@@ -45,7 +45,7 @@ def verdict(
     positive: bool,
     tolerance: float,
     resamples: int,
-) -> Verdict:
+) -> WelfareFindings:
     crowd, notes = gathering.crowd, []
     reckoning = _reckoning(gathering, function, tables)
     bounds = [groups.comparable(standards.min_group) for groups in tables]
@@ -62,7 +62,8 @@ def verdict(
             ),
         }
 
-    path = Path(crowd, AlphaFair, ALPHAS) if positive else None
+    own_alpha = [function.parameter] if isinstance(function, AlphaFair) else []
+    path = Path(crowd, AlphaFair, SCAN, also=own_alpha) if positive else None
     if path:
         for at, groups in enumerate(tables):
             fields[at] |= across_alpha(path, at, groups.sums[:, 1, YES].sum(axis=-1))
@@ -94,7 +95,9 @@ def verdict(
         divide(by_group(groups, reckoning.people, reckoning.best), groups.total(crowd.everyone))
         for groups in tables
     )
-    return Verdict(reckoning.summary, [list(map(defined, rates[:-1])) for rates in fair], fields, path, notes)
+    return WelfareFindings(
+        reckoning.summary, [list(map(defined, rates[:-1])) for rates in fair], fields, path, notes
+    )
 
 
 def _reckoning(gathering: Gathering, function: Welfare, tables: Sequence[Groups]) -> Reckoning:

@@ -45,8 +45,7 @@ def watched(frame: Frame, task: str) -> Iterator[Frame]:
 def unreadable(name: str, error: Exception) -> InputError:
     cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
     return InputError(
-        f'Cannot read "{name}": {cause}. Check that it is whole, that its extension matches its format, that '
-        "any quotes are paired, and that JSON has one record a line."
+        f'Cannot read "{name}": {cause}. Check that it is whole, and that its extension matches its format.'
     )
 
 

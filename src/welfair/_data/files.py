@@ -42,8 +42,7 @@ def open_file(name: str, requests: Sequence[Request], reading: Reading) -> Sourc
         if path.suffix.lower() == ".gz":
             content = gzip.decompress(path.read_bytes())
         if kind in (".jsonl", ".ndjson", ".json") or (isinstance(content, bytes) and content[:2] == b'{"'):
-            lines = utf8(content, reading.encoding)
-            return from_polars(pl.read_ndjson(lines, infer_schema_length=None), origin)
+            return from_polars(_json_lines(utf8(content, reading.encoding), name), origin)
         return open_delimited(content, origin, requests, reading)
     except UnicodeError as error:
         raise InputError(
@@ -54,3 +53,13 @@ def open_file(name: str, requests: Sequence[Request], reading: Reading) -> Sourc
         raise InputError(f'Cannot read "{name}": {error.strerror or error}. Check the file.') from error
     except (pl.exceptions.PolarsError, csv.Error, EOFError, zlib.error) as error:
         raise unreadable(name, error) from error
+
+
+def _json_lines(content: bytes, name: str) -> pl.DataFrame:
+    try:
+        return pl.read_ndjson(content, infer_schema_length=None)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f'Cannot read "{name}" as JSON Lines. Give one strict JSON object on each line, with no array '
+            "around them, no comment or trailing comma, and null in place of NaN."
+        ) from error

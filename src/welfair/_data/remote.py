@@ -113,6 +113,8 @@ class RemoteCrowd(Crowd):
             table = self._fetch(_opened(frame, is_open, "bin", *keys, sums=self._sums()))
             if (people := self._standing_for(function, table)) is None:
                 raise self._refusal(f"the welfare at {function} overflows")
+            if (np.diff(table["bin"].to_numpy()[function.order(people)]) > 1).any():
+                raise self._refusal("the benefits are lost in the rounding of the baselines")
             return people, table
 
         people, table = summary(np.zeros(0, int))
@@ -214,9 +216,9 @@ class RemoteCrowd(Crowd):
                 return None
             means = means ** (1 / power) * self._unit
         exact, is_open = _people(table), table["benefit"].is_not_null().to_numpy()
-        benefit = means[1] - means[0]
+        benefit = (table["gain"] / table["size"]).to_numpy() if power == 1 else means[1] - means[0]
         # A benefit that is lost in the rounding of these means still has its sign.
-        faint = np.abs(benefit) < 1e-13 * np.abs(means[0])
+        faint = (np.abs(benefit) < 1e-13 * np.abs(means[0])) & (power != 1)
         benefit = np.where(faint, 1e-13 * np.abs(means[0]) * np.sign(table["gain"].to_numpy()), benefit)
         return replace(
             exact,

@@ -1,5 +1,7 @@
 """Turn a formula into an expression that any engine can run."""
 
+import re
+
 import narwhals as nw
 
 from welfair._data.cells import MISSING, YES_NO, fold
@@ -41,7 +43,8 @@ def category(columns: Columns, formula: Formula) -> nw.Expr:
 
 def equals(columns: Columns, name: str, literal: str, request: Request) -> nw.Expr:
     """Compare as numbers where both sides are numbers, so that 1 finds 1.0 and true, and otherwise as text."""
-    value = as_number(literal)
+    is_code = columns.is_text(name) and re.match(r"0\d", literal.strip())  # 007 is not 7
+    value = None if is_code else as_number(literal)
     if not columns.is_text(name) and not columns.dtype(name).is_temporal():
         value = YES_NO.get(fold(literal)) if value is None else value
     if value is not None:

@@ -29,7 +29,7 @@ _ARITHMETIC: dict[type, Callable[..., nw.Expr]] = {
     exp.Sub: operator.sub,
     exp.Mul: operator.mul,
     exp.Div: lambda x, y: x / nw.when(y != 0).then(y),
-    exp.Mod: lambda x, y: x % nw.when(y != 0).then(y),
+    exp.Mod: lambda x, y: _sign(x) * (x.abs() % nw.when(y != 0).then(y.abs())),
     exp.Pow: operator.pow,
     exp.Neg: lambda x: 0 - x,
     exp.Abs: lambda x: x.abs(),
@@ -39,7 +39,7 @@ _ARITHMETIC: dict[type, Callable[..., nw.Expr]] = {
     exp.Sqrt: lambda x: nw.when(x >= 0).then(x).sqrt(),
     exp.Floor: lambda x: x.floor(),
     exp.Ceil: lambda x: x.ceil(),
-    exp.Nullif: lambda x, y: nw.when(x != y).then(x),
+    exp.Nullif: lambda x, y: nw.when((x != y).fill_null(True)).then(x),
     exp.Coalesce: lambda *xs: nw.coalesce(*xs),
     exp.Greatest: lambda *xs: reduce(lambda x, y: nw.when(x >= y).then(x).otherwise(y + 0 * x), xs),
     exp.Least: lambda *xs: reduce(lambda x, y: nw.when(x <= y).then(x).otherwise(y + 0 * x), xs),
@@ -128,7 +128,8 @@ class Translator:
         if isinstance(node, exp.Case | exp.If):
             return self._cases(node, self._value, nw.Float64())
         if isinstance(node, exp.Round) and (digits := node.args.get("decimals", exp.convert(0))).is_int:
-            return self._value(node.this).round(max(digits.to_py(), 0))
+            x, unit = self._value(node.this), 10.0 ** max(min(digits.to_py(), 15), -15)
+            return _sign(x) * (x.abs() * (unit * (1 + 4e-16)) + 0.5).floor() / unit  # halves go outwards
         if isinstance(node, exp.Cast) and node.to.is_type("double", "float"):
             return self._value(node.this)
         if type(node) not in _ARITHMETIC:
@@ -219,7 +220,7 @@ class Translator:
         ]
         # Unlike in standard SQL, ELSE does not take the people for whom a condition is unknown.
         known = ~nw.any_horizontal((test.is_null() for test in tests), ignore_nulls=True)
-        result = nw.when(known).then(outcome(node.args.get("default") or node.args.get("false")))
+        result: nw.Expr = nw.when(known).then(outcome(node.args.get("default") or node.args.get("false")))
         for test, branch in zip(tests[::-1], branches[::-1]):
             result = nw.when(test).then(outcome(branch.args["true"])).otherwise(result)
         return result
@@ -229,6 +230,10 @@ class Translator:
 
     def _unsupported(self, node: exp.Expr) -> InputError:
         return InputError(f"{self.request}: cannot compute {node.sql()} here. {_SUPPORTED}")
+
+
+def _sign(x: nw.Expr) -> nw.Expr:
+    return 1 - 2 * (x < 0).cast(nw.Float64)
 
 
 def _is_condition(node: exp.Expr) -> bool:

@@ -13,7 +13,7 @@ from welfair._model.group import Checked
 from welfair._model.stretches import EVERY, ROUNDING, narrow, tidy
 from welfair._parity.parity_alpha import TOLERANCE, Crossing, ParityAlpha, Stretch
 from welfair._parity.rates import PARITIES, RATES, Counts
-from welfair._welfare.additive import ALPHAS
+from welfair._welfare.additive import SCAN
 from welfair._welfare.names import LARGEST_PARAMETER
 
 Comparison = tuple[str, int, int]  # a rate, and two groups that both have it
@@ -26,7 +26,7 @@ class AcrossAlpha:
         self.groups, self.capacity = groups, capacity
         self.labelled = groups[0].qualified is not None
         # Two people swap rank at most once, so two groups' rates are monotone. With more they need a scan.
-        steps = [0.0, 1.0, 3.0, 30.0] if len(groups) <= 2 else ALPHAS[:-1].tolist()
+        steps = [0.0, 1.0, 3.0, 30.0] if len(groups) <= 2 else SCAN[:-1].tolist()
         self._grid = [*steps, LARGEST_PARAMETER, math.inf]
         self._everyone = np.array(
             [(0, 0, 1) if g.qualified is None else (g.qualified, 1 - g.qualified, 0) for g in groups], float

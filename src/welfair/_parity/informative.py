@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from welfair._parity.rates import PARITIES, divide
+from welfair._parity.rates import PARITIES, Counts, divide
 from welfair._parity.samples import UNSEEN
 from welfair._parity.tally import Groups
 
 HOLDS_FROM = 0.9  # of `ordering`
+_SEEN = 0.99  # of the people must be in groups whose errors can be seen
 ABOUT_EQUAL = 0.1  # how far from 1 rho may be
 
 
@@ -26,8 +27,9 @@ class Informative:
 
 
 def informative(groups: Groups) -> Informative:
-    counts = groups.weights
-    if groups.labels_depend_on_decision.any():
+    seen = ~groups.labels_depend_on_decision
+    counts = Counts(*(part[seen] for part in groups.weights))
+    if counts.people.sum() < _SEEN * groups.weights.people.sum():
         return Informative(None, None, None, (), UNSEEN)
     if not counts.qualified.sum():
         return Informative(None, None, None, (), "nobody is known to be qualified")

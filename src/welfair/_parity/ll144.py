@@ -7,7 +7,7 @@ import numpy as np
 
 from welfair._parity.rates import divide
 from welfair._parity.samples import defined, ratio, whole
-from welfair._parity.tally import Groups, Name
+from welfair._parity.tally import MISSING, Groups, Name
 
 Kind = Literal["selection", "scoring"]
 
@@ -36,7 +36,7 @@ def bias_audit(groups: Groups, kind: Kind, exclude_small: bool, median: float | 
     """The rule lets a category under 2% of the data be left out of the ratios; its count and rate stay."""
     x, n = groups.heads.selected, groups.heads.people
     rate = divide(x, n)
-    excluded = exclude_small & (50 * n < groups.sums[:, 0].sum())
+    excluded = exclude_small & (50 * n < groups.sums[:, 0, :MISSING].sum())
     counted = np.nan_to_num(rate) * ~excluded
     best = np.argmax(counted, keepdims=True) if len(groups) else []
     impact = np.where(excluded, np.nan, ratio(x, n, x[best], n[best]))

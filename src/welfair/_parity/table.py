@@ -80,6 +80,7 @@ class GroupRates:
     accuracy: Estimate | None = None
     base_rate: Estimate | None = None
     fair_rate: float | None = None
+    reason: str | None = None  # for any figure against the reference that is undefined
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,7 @@ def _rows(samples: Samples, large: Bools, reference: int) -> tuple[GroupRates, .
                 z=defined(deviations),
                 beyond_two_standard_deviations=abs(deviations) >= 2 if people else None,
                 shortfall=float(shortfall[at]),
+                reason=impact.reason,
                 against_reference={rate: row[at] for rate, row in zip(COMPARED, comparisons)},
                 unlabelled=whole(no_label) if groups.labelled else None,
                 **{rate: row[at] for rate, row in zip(samples.rates, estimates)},  # type: ignore[arg-type]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import vl_convert
 from markupsafe import Markup
 
-from welfair._analysis.gather import whole_number
+from welfair._analysis.arguments import whole_number
 from welfair._analysis.withhold import withhold
 from welfair._files import FilePath, check_target, replacing
 from welfair._parity.rates import COMPARED, PARITIES

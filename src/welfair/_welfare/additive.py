@@ -17,12 +17,12 @@ import numpy as np
 from welfair._arrays import Floats, Ints
 from welfair._errors import InputError
 from welfair._welfare.bracket import FROM_ROWS, bracket
-from welfair._welfare.cutoff import Cut, cut, last_score, leximin_keys, rounding
+from welfair._welfare.cutoff import Cut, cut, last_score, leximin_keys, reached, rounding
 from welfair._welfare.function import Welfare
 from welfair._welfare.people import People
 
 # Dense where rates usually move, and on to where only leximin is left.
-ALPHAS: Floats = np.concatenate(
+SCAN: Floats = np.concatenate(
     [
         np.arange(61) / 20,
         np.arange(13, 21) / 4,
@@ -97,8 +97,7 @@ class Additive(Welfare):
 
 def side_of_cut(helped: float, indifferent: float, places: float) -> int:
     """The sign of the benefit of the person who takes the last place."""
-    places *= 1 - 1e-13
-    return 1 if places <= helped else 0 if places <= helped + indifferent else -1
+    return 1 - reached(np.cumsum([helped, indifferent]), places)
 
 
 @dataclass(frozen=True)
@@ -133,7 +132,7 @@ class AlphaFair(Additive):
 
     @classmethod
     def scan(cls, people: People) -> Floats:
-        return ALPHAS
+        return SCAN
 
     def __str__(self) -> str:
         return f"alpha {self.parameter:.12g}"
@@ -158,7 +157,7 @@ class KolmPollak(Additive):
     @classmethod
     def scan(cls, people: People) -> Floats:
         spread = float(np.ptp(np.r_[people.baseline, people.outcome])) or 1.0
-        return ALPHAS * math.pow(10, round(math.log10(4 / spread)))
+        return SCAN * math.pow(10, round(math.log10(4 / spread)))
 
 
 @dataclass(frozen=True)

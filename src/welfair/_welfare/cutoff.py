@@ -34,13 +34,18 @@ def rounding(score: Floats | float) -> Floats:
     return np.asarray(1e-13 + 4e-15 * np.minimum(np.abs(score), 1e308))
 
 
+def reached(running: Floats, places: float) -> int:
+    """The first position at which a running total of people fills the places, give or take its rounding."""
+    return int(np.searchsorted(running, places * (1 - 1e-13)))
+
+
 def last_score(score: Floats, weight: Floats | None, places: float) -> float:
     """The score of the person who takes the last place."""
     if weight is None:
         position = min(max(len(score) - math.ceil(places), 0), len(score) - 1)
         return float(np.partition(score, position)[position])
     order = np.argsort(-score)
-    position = int(np.searchsorted(np.cumsum(weight[order]), places * (1 - 1e-13)))
+    position = reached(np.cumsum(weight[order]), places)
     return float(score[order[min(position, len(score) - 1)]])
 
 

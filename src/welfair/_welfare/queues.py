@@ -9,6 +9,7 @@ import numpy as np
 from welfair._arrays import Bools, Floats, Ints
 from welfair._welfare import threads
 from welfair._welfare.additive import Additive
+from welfair._welfare.cutoff import reached
 from welfair._welfare.people import People
 
 
@@ -58,9 +59,8 @@ class Ranking:
 
     def last(self, places: float) -> int:
         """The position of the person who takes the last place."""
-        places *= 1 - 1e-13
         weight = self.people.weight
-        position = np.ceil(places) - 1 if weight is None else np.searchsorted(np.cumsum(weight), places)
+        position = np.ceil(places) - 1 if weight is None else reached(np.cumsum(weight), places)
         return int(np.clip(position, 0, len(self.people) - 1))
 
     def unsorted(self, values: Floats) -> Floats:

@@ -1,0 +1,29 @@
+"""Checks that the verbs make on their arguments, before any data is read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from welfair._errors import InputError
+
+MOST_RESAMPLES = 10_000
+
+
+def whole_number(name: str, value: Any, most: int = 10**15) -> int:
+    if not isinstance(value, int | np.integer) or not 0 <= value <= most:
+        raise InputError(f'{name} is "{value}". Give a whole number from 0 to {most:,}.')
+    return int(value)
+
+
+def share(name: str, value: Any) -> float:
+    if not isinstance(value, int | float) or not 0 <= value < 1:
+        raise InputError(f'{name} is "{value}". Give a difference of rates from 0 to under 1, such as 0.01.')
+    return float(value)
+
+
+def refuse(faults: Mapping[str, object]) -> None:
+    """Raise the first message whose condition holds."""
+    for message, found in faults.items():
+        if found:
+            raise InputError(message)
