@@ -30,7 +30,6 @@ MOST_ROWS = 600_000  # that one pass may send back
 SAMPLE = 20_000
 _BINS = 1024  # for each sign of the benefit
 _UTILITIES = ("benefit", "baseline")
-_STEPS = ("size", "low", "ratio", "span", "k", "score")
 _FLAT = 1e-8  # this near alpha 1, the logarithm is closer than the engine's powers
 
 
@@ -128,7 +127,7 @@ class RemoteCrowd(Crowd):
 
     @cached_property
     def _binned(self) -> tuple[Grid, Frame, Ints]:
-        count = min(cells_for(self.everyone.sum(), self.blocks), MOST_ROWS // (3 * self.blocks))
+        count = min(cells_for(self.everyone.sum(), self.blocks), MOST_ROWS // (2 * self.blocks))
         across, down = axes(self.sample.benefit, self.sample.baseline, count)
         cell = (
             down.position(nw.col("baseline")).floor() * across.bins
@@ -253,26 +252,32 @@ def _sign(benefit: str = "benefit") -> nw.Expr:
 def _with_bin(frame: Frame, benefit: str = "benefit", baseline: str = "baseline") -> Frame:
     """Add `__bin`, which rises with the differential, from the columns `__alpha`, `__centre` and `__spread`.
 
-    This is `AlphaFair.magnitude` to nine digits, without log1p and expm1. Each step is a column, since
-    Spark takes minutes to plan the same formula as one expression.
+    This is `AlphaFair.magnitude` to nine digits, without log1p and expm1. Each step is a column: as one
+    expression, Spark takes minutes to plan it and generates a method too long for Java to compile.
     """
+
+    def step(name: str, value: nw.Expr) -> nw.Expr:
+        nonlocal frame
+        frame = frame.with_columns(value.alias(f"__step_{name}"))
+        return nw.col(f"__step_{name}")
+
     a, alpha = nw.col(benefit), nw.col("__alpha")
-    size, low, ratio, span, k, score = (nw.col(f"__{name}") for name in _STEPS)
-    steps = (
-        nw.when(a != 0).then(a.abs()),
-        nw.col(baseline) + a.clip(upper_bound=0),
-        nw.when(low > 0).then(size / low),
-        nw.when(ratio < 1e-5).then(ratio * (1 - ratio / 2)).otherwise((1 + ratio).log()),
-        (alpha - 1).abs().clip(1e-300, 1e15),
+    size = step("size", nw.when(a != 0).then(a.abs()))
+    low = step("low", nw.col(baseline) + a.clip(upper_bound=0))
+    positive = step("positive", nw.when(low > 0).then(low))
+    ratio = step("ratio", size / positive)
+    span = step("span", nw.when(ratio < 1e-5).then(ratio * (1 - 0.5 * ratio)).otherwise((1 + ratio).log()))
+    decay = step("decay", (alpha - 1).abs().clip(upper_bound=1e15) * span)
+    lost = step("lost", 1 - (0 - decay).exp())
+    share = step("share", nw.when(decay < 1e-5).then(1 - 0.5 * decay).otherwise(lost / decay))
+    gain = step("gain", nw.when(alpha == 0).then(size).otherwise(span * share))
+    start = (
+        nw.when(alpha == 0).then(0.0).otherwise(positive.log() + nw.when(alpha < 1).then(span).otherwise(0))
     )
-    for name, step in zip(_STEPS, steps):
-        frame = frame.with_columns(step.alias(f"__{name}"))
-    gain = nw.when(k * span < 1e-5).then(span * (1 - k * span / 2)).otherwise((1 - (0 - k * span).exp()) / k)
-    start = nw.when(low > 0).then(low).log() + nw.when(alpha < 1).then(span).otherwise(0)
-    curved = nw.when(alpha > 1e299).then(0 - low).otherwise((1 - alpha) * start + gain.log())
-    frame = frame.with_columns(__score=nw.when(alpha == 0).then(size.log()).otherwise(curved))
-    position = Axis(nw.col("__centre"), nw.col("__spread"), _BINS).position(score).floor() + 2  # type: ignore[arg-type]
-    return frame.with_columns(__bin=(_sign(benefit) * position).fill_null(0).cast(nw.Int64))
+    score = nw.when(alpha > 1e299).then(0 - low).otherwise((1 - alpha) * start + gain.log())
+    offset = step("offset", score - nw.col("__centre"))
+    position = step("position", Axis(0.0, nw.col("__spread"), _BINS).position(offset))  # type: ignore[arg-type]
+    return frame.with_columns(__bin=(_sign(benefit) * (position.floor() + 2)).fill_null(0).cast(nw.Int64))
 
 
 def _opened(frame: Frame, is_open: nw.Expr, *keys: str, sums: dict[str, nw.Expr] | None = None) -> Frame:
