@@ -151,7 +151,7 @@ def beyond_alpha(folder):
             return wf.select(held, capacity="25%", welfare=f"{name}:0.5", **UTILITIES)
 
         under(f"`{name}`, 1 million people", timed(lambda select=select: select(frame), 2)[0], 5)
-        solved, size = None, 2000
+        solved, size = None, 4000
         while True:
             small = frame.head(size)
             columns = small["benefit"].to_numpy(), small["baseline"].to_numpy()

@@ -15,13 +15,29 @@ from welfair._progress import display, progress
 def collect(query: Frame, name: str, *, streaming: bool = True) -> pl.DataFrame:
     """Streaming keeps memory low; without it, a column that is only passed along is not copied."""
     if not query.implementation.is_polars():
-        table: pl.DataFrame = query.collect(backend="polars").to_native()
+        with _short_methods(query):
+            table: pl.DataFrame = query.collect(backend="polars").to_native()
         return table
     try:
         native: pl.LazyFrame = query.to_native()
         return native.collect(engine="streaming" if streaming else "in-memory")
     except (pl.exceptions.PolarsError, OSError) as error:
         raise unreadable(name, error) from error
+
+
+@contextmanager
+def _short_methods(query: Frame) -> Iterator[None]:
+    """Java interprets a method of over 8,000 bytes, ten times as slowly. Have Spark split such a stage."""
+    if query.implementation.is_duckdb():
+        yield
+        return
+    settings, key = query.to_native().sparkSession.conf, "spark.sql.codegen.hugeMethodLimit"
+    before = settings.get(key)
+    settings.set(key, "8000")
+    try:
+        yield
+    finally:
+        settings.set(key, before)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Open a spreadsheet."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -50,13 +51,16 @@ def _load(book: fastexcel.ExcelReader, name: str, skip: int, dtypes: Any) -> pl.
 def _typed(book: fastexcel.ExcelReader, name: str, skip: int, texts: pl.DataFrame) -> pl.DataFrame:
     """A column keeps its type unless that would lose a cell, as it would NA among numbers."""
     empty = {at: "string" for at, text in enumerate(texts) if text.null_count() == len(text)}
-    guessed, numbers = _load(book, name, skip, empty or None), _load(book, name, skip, "float")
+    guessed, numbers = _load(book, name, skip, empty or None), cache(lambda: _load(book, name, skip, "float"))
 
-    def column(text: pl.Series, guess: pl.Series, number: pl.Series) -> pl.Series:
+    def column(at: int, text: pl.Series, guess: pl.Series) -> pl.Series:
         if guess.dtype == pl.String or guess.null_count() > text.null_count():
-            # fastexcel cuts a number short when it makes text of it, and adds a time to a date.
-            short = text.cast(pl.Float64, strict=False) != number
-            return number.cast(pl.String).zip_with(short.fill_null(False), text.str.strip_suffix(" 00:00:00"))
+            # fastexcel adds a time to a date when it makes text of it, and cuts a number short.
+            text, shown = text.str.strip_suffix(" 00:00:00"), text.cast(pl.Float64, strict=False)
+            if shown.null_count() == len(shown):
+                return text
+            number = numbers().to_series(at)
+            return number.cast(pl.String).zip_with((shown != number).fill_null(False), text)
         if guess.dtype == pl.Duration:
             return guess.dt.to_string("polars")
         if guess.dtype == pl.Datetime and (guess.dt.year() < 1900).all():
@@ -64,4 +68,4 @@ def _typed(book: fastexcel.ExcelReader, name: str, skip: int, texts: pl.DataFram
         whole = guess.dtype.is_float() and ((guess == guess.round()) & (guess.abs() < 2**53)).all()
         return guess.cast(pl.Int64) if whole else guess
 
-    return pl.DataFrame({each[0].name: column(*each) for each in zip(texts, guessed, numbers)})
+    return pl.DataFrame({text.name: column(at, text, guessed.to_series(at)) for at, text in enumerate(texts)})
