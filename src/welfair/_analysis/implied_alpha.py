@@ -41,10 +41,11 @@ def implied_alpha(path: Path, groups: Groups, actual: Floats, seed: int) -> Impl
         )
         promising = (between < 0.998 * off.min() - crumb) & path.wider_than(points, 1e-9)
         promising[np.argsort(np.where(promising, off[1:] + off[:-1], np.inf), kind="stable")[6:]] = False
-        edges = changes(off <= off.min() + crumb) & path.wider_than(
-            points, 1e-7 if off.min() <= crumb else 1e-3
-        )
-        return np.asarray(promising | edges)
+        # In a large crowd the totals jitter, so only the two ends of the stretch are followed closely.
+        edges = changes(off <= off.min() + crumb)
+        outer = np.isin(np.arange(len(edges)), np.r_[np.flatnonzero(edges)[:1], np.flatnonzero(edges)[-1:]])
+        closely = outer & path.wider_than(points, 1e-7) & (off.min() <= crumb)
+        return np.asarray(promising | closely | (edges & path.wider_than(points, 1e-3)))
 
     points = path.refine(groups, unsettled)
     off = distance(points.least, points.most)
