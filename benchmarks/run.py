@@ -24,7 +24,7 @@ PEERS = {
     "Aequitas 1.1": "aequitas==1.1.*",
     "Fairlearn 0.12": "fairlearn==0.12.*",
     "Fairlearn 0.15": "fairlearn==0.15.*",
-    "error-parity 0.3": "error-parity==0.3.*",
+    "error-parity 0.3": "error-parity==0.3.* pyarrow<20",  # it needs NumPy 1, which later PyArrows do not import with
 }
 AUDIT = {"group": ["sex", "race"], "decision": "selected", "qualified": "qualified"}
 UTILITIES = {"benefit": "benefit", "baseline": "baseline"}
@@ -37,7 +37,7 @@ def environment(peer):
     if not (home / "ready").exists():
         python("-m", "venv", home)
         subprocess.run(
-            [home / "bin/pip", "install", "-q", PEERS[peer], "pandas", "pyarrow"],
+            [home / "bin/pip", "install", "-q", *PEERS[peer].split(), "pandas", "pyarrow"],
             check=True,
             stdout=sys.stderr,
         )
