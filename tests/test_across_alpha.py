@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import welfair as wf
-from welfair._welfare import crowd
+from welfair._welfare import cells, crowd, grid
 
 UTILITIES = {"benefit": "benefit", "baseline": "baseline"}
 
@@ -34,7 +34,7 @@ def assert_sweep_is_select(people, capacity, alphas):
         assert [row.selection_rate[at] for row in swept.groups] == approx(
             chosen.groups["fair_rate"].to_list(), abs=1e-12
         )
-        assert swept.welfare[at] == approx(chosen.summary.welfare.optimal)
+        assert swept.welfare[at] == approx(chosen.summary.welfare.optimal, rel=1e-12)
         assert swept.price_of_fairness[at] == approx(chosen.summary.price_of_fairness, abs=1e-7)
 
 
@@ -61,6 +61,22 @@ def test_the_grid_is_exact_on_large_crowds(capacity, baseline):
     assert_sweep_is_select(
         population(60_000).with_columns(baseline=baseline), capacity, [0, 0.3, 1, 2.3, 60, 1e5, math.inf]
     )
+
+
+@pytest.mark.parametrize("margin", [0, 0.06])
+def test_shards_weights_and_wrong_guesses_at_the_cut_off_change_nothing(monkeypatch, margin):
+    people = population(40_000).with_columns(w=pl.int_range(40_000) % 7 / 3 + 0.1)
+    arguments = {"group": "group", "capacity": "45%", "weight": "w", "alphas": np.arange(40) / 4, **UTILITIES}
+    monkeypatch.setattr(cells, "_SHARD", 1)
+    monkeypatch.setattr(grid, "_MARGIN", margin)
+    ours = wf.sweep(people, **arguments)
+    welfare = ours.welfare
+    monkeypatch.setattr(crowd, "_GRID_FROM", math.inf)
+    direct = wf.sweep(people, **arguments)
+    assert ours.rates["selection_rate"].to_list() == approx(
+        direct.rates["selection_rate"].to_list(), abs=1e-11
+    )
+    assert (*welfare, *ours.total_benefit) == approx((*direct.welfare, *direct.total_benefit), rel=1e-11)
 
 
 def test_label_rates_follow_the_fair_selection():

@@ -9,8 +9,11 @@ import pytest
 from pytest import approx
 
 import welfair as wf
-from welfair._analysis import gather
+from welfair._analysis import gather, verdict
 from welfair._data import engines
+from welfair._engine import people as remote
+from welfair._engine import score
+from welfair._welfare.additive import AlphaFair
 
 UTILITIES = {"benefit": "a", "baseline": "b"}
 
@@ -67,22 +70,41 @@ def test_few_kinds_of_people_are_a_tally_and_everything_runs(engine):
     assert_close(wf.audit(engine(people), **arguments).to_dict(), wf.audit(people, **arguments).to_dict())
 
 
-def test_a_welfare_audit_runs_in_the_engine(engine):
+@pytest.mark.parametrize(("group", "most_rows"), [("g", 600_000), (["g", "id % 3"], 4000)])
+def test_a_welfare_audit_runs_in_the_engine(engine, fetched, monkeypatch, group, most_rows):
+    monkeypatch.setattr(remote, "MOST_ROWS", most_rows)
     people = population()
-    arguments = {"group": "g", "decision": "d", "alpha": 2, **UTILITIES}
+    arguments = {"group": group, "decision": "d", "alpha": 2, **UTILITIES}
+    if most_rows < len(people):  # the searches need more room, and the rest must divide its bins to fit
+        monkeypatch.setattr(verdict, "find_alphas", lambda *_, **__: [])
     ours, expected = wf.audit(engine(people), **arguments).to_dict(), wf.audit(people, **arguments).to_dict()
     assert "cannot run in an engine" in ours["notes"].pop()
-    for left_out in ("parity_cost", "sensitivity"):
-        del expected["tables"][0][left_out]
-    # The searches split their intervals differently, so the alphas agree to the searches' precision.
-    for found in (ours, expected):
-        table = found["tables"][0]
-        found["alphas"] = [
-            table.pop("implied_alpha")["value"],
-            *table.pop("parity_alpha")["demographic_parity"]["ranges"][0],
-        ]
-    assert ours.pop("alphas") == approx(expected.pop("alphas"), abs=5e-3)
+    for table in expected["tables"]:
+        del table["parity_cost"], table["sensitivity"]
     assert_close(ours, expected)
+    assert sorted(fetched)[-2] <= most_rows  # all but the sample
+
+
+@pytest.mark.parametrize("alpha", [0, 0.3, 1, 1 + 1e-9, 2.5, 1e4, math.inf])
+def test_the_engines_score_is_within_its_stated_error(engine, alpha):
+    generator = np.random.default_rng(0)
+    baseline = 10 ** generator.uniform(-9, 9, 500)
+    benefit = baseline * np.r_[10 ** generator.uniform(-12, 6, 400), -(10 ** generator.uniform(-12, 0, 100))]
+    frame = nw.from_native(engine({"benefit": benefit, "baseline": baseline}))
+    function = AlphaFair(alpha)
+    scored = score.with_score(frame.with_columns(alpha=nw.lit(score.finite(function), nw.Float64())))
+    found = engines.collect(scored, "scores")
+    exact = function.log_differential(found["benefit"].to_numpy(), found["baseline"].to_numpy())
+    assert (np.abs(found["score"].to_numpy() - exact) < score.error(exact) / 4).all()
+
+
+def test_select_divides_its_bins_until_the_rows_at_the_cut_off_fit(engine, fetched, monkeypatch):
+    monkeypatch.setattr(remote, "MOST_ROWS", 200)
+    people = population()
+    table = nw.from_native(wf.select(engine(people), capacity="35%", alpha=2, **UTILITIES).table)
+    chosen = table.collect(backend="polars").to_native().sort("id")["selected"]
+    assert chosen.to_list() == wf.select(people, capacity="35%", alpha=2, **UTILITIES).selected.tolist()
+    assert sorted(fetched)[-2] <= 200  # all but the sample
 
 
 @pytest.mark.parametrize(("capacity", "tied"), [("35%", False), ("95%", False), ("35%", True), ("86%", True)])
@@ -99,7 +121,7 @@ def test_the_sweep_takes_the_same_passes_for_any_number_of_alphas(
             expected.rates.drop("by", "group").to_numpy()
         )
         assert ours.price_of_fairness == approx(expected.price_of_fairness)
-        assert ours.welfare == approx(expected.welfare)
+        assert ours.welfare == approx(expected.welfare, rel=1e-7 if 1 + 1e-9 in alphas else 1e-12)
         passes.append(len(fetched))
     assert passes[0] == passes[1]
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from welfair._data.dataset import as_list
 from welfair._errors import InputError
 
 MOST_RESAMPLES = 10_000
@@ -20,6 +21,15 @@ def share(name: str, value: Any) -> float:
     if not isinstance(value, int | float) or not 0 <= value < 1:
         raise InputError(f'{name} is "{value}". Give a difference of rates from 0 to under 1, such as 0.01.')
     return float(value)
+
+
+def check_comparing(given: Mapping[str, Any]) -> None:
+    """The arguments that `audit` and `sweep` share."""
+    whole_number("--min-group", given["min_group"])
+    whole_number("--seed", given["seed"])
+    whole_number("--resamples", given["resamples"], MOST_RESAMPLES)
+    share("--tolerance", given["tolerance"])
+    refuse({"Name at least one --group, such as --group sex.": not as_list(given["group"])})
 
 
 def refuse(faults: Mapping[str, object]) -> None:

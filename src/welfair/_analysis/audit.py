@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
 
-from welfair._analysis.arguments import MOST_RESAMPLES, refuse, share, whole_number
+from welfair._analysis.arguments import check_comparing, refuse
 from welfair._analysis.audit_result import Audit, AuditTable, Record
 from welfair._analysis.gate import Condition
-from welfair._analysis.gather import gather, group_tables, not_in_engine
 from welfair._analysis.notes import data_notes
-from welfair._data import utilities
+from welfair._data import people, utilities
 from welfair._data.cells import Reading
 from welfair._data.dataset import Dataset, as_list
 from welfair._errors import InputError
@@ -88,13 +87,12 @@ def audit(
 
     dataset = Dataset(data, Reading(sheet, encoding, decimal, date_format), group, **roles)
     dataset.resolve()
-    tally, scoring = _tallies(dataset, as_list(unknown), ll144, exclude_small)
+    tally, scoring = _tallies(dataset, as_list(unknown), ll144, exclude_small, has_utilities)
     standards = Standards(min_group, dataset.references(reference), seed)
-    positions, groups = zip(*group_tables(tally, len(dataset.groups)))
-    tables = []
-    for where_from, each in zip(positions, groups):
+    groups, tables = tally.tables(len(dataset.groups)), []
+    for each in groups:
         table = parity_table(each, standards)
-        strata = stratify(tally, where_from, table, standards) if within is not None else None
+        strata = stratify(tally, each.positions, table, standards) if within is not None else None
         tables.append(
             AuditTable(**vars(table), within=strata, informative=informative(each) if qualified else None)
         )
@@ -148,13 +146,9 @@ def _changed(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_arguments(given: dict[str, Any], has_utilities: bool) -> None:
-    whole_number("--min-group", given["min_group"])
-    whole_number("--seed", given["seed"])
-    whole_number("--resamples", given["resamples"], MOST_RESAMPLES)
-    share("--tolerance", given["tolerance"])
+    check_comparing(given)
     has = {name for name, value in given.items() if value is not None and value is not False}
     faults = {
-        "Name at least one --group, such as --group sex.": not as_list(given["group"]),
         "Say who was selected: --decision RULE, or --count with --selected.": not has
         & {"decision", "selected"}
         and (has_utilities or not has >= {"ll144", "score"}),
@@ -170,17 +164,18 @@ def _check_arguments(given: dict[str, Any], has_utilities: bool) -> None:
 
 
 def _tallies(
-    dataset: Dataset, unknown: list[str], ll144: bool, exclude_small: bool
+    dataset: Dataset, unknown: list[str], ll144: bool, exclude_small: bool, has_utilities: bool
 ) -> tuple[Tally, list[BiasAudit]]:
     """The tally of the decisions, and any scoring tables. With no decision, a score over the median is one."""
     scoring = []
     if ll144 and "score" in dataset:
         median = utilities.median_score(dataset)
         tally = dataset.tally(unknown, decision=nw.col("__score") > median)
-        tables = group_tables(tally, len(dataset.groups))
-        scoring = [bias_audit(groups, "scoring", exclude_small, median) for _, groups in tables]
+        scoring = [
+            bias_audit(each, "scoring", exclude_small, median) for each in tally.tables(len(dataset.groups))
+        ]
     if "decision" in dataset or "selected" in dataset:
-        tally = dataset.tally(unknown)
+        tally = people.tally_blocks(dataset, unknown) if has_utilities else dataset.tally(unknown)
     if not tally.sums[:, 0, :MISSING].any():
         raise InputError("Nobody has a decision: its cells are all empty. Check --decision.")
     return tally, scoring
@@ -195,12 +190,11 @@ def _verdict(
     tolerance: float,
     resamples: int,
 ) -> WelfareFindings:
+    from welfair._analysis.gather import gather
     from welfair._analysis.verdict import verdict
 
     places = float(tally.sums[:, 1, YES].sum())
-    gathering = gather(dataset, tally, groups[-1], function, places, function.needs_positive)
-    if resamples and gathering.table is None:
-        raise not_in_engine(dataset, "--resamples")
+    gathering = gather(dataset, groups[-1], function, places, resamples)
     positive = function.needs_positive or utilities.all_positive(dataset)
     return verdict(
         gathering, function, groups, standards, positive=positive, tolerance=tolerance, resamples=resamples

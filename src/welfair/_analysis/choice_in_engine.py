@@ -10,8 +10,10 @@ import polars as pl
 from welfair._analysis.choice import Task, last_selected
 from welfair._analysis.select_result import ADDED, Choice, Summary, summarise
 from welfair._arrays import Floats
-from welfair._data import engines, output, remote
+from welfair._data import engines, output, people
 from welfair._data.source import Frame, slot
+from welfair._engine.condensed import Condensed, Splits
+from welfair._engine.people import RemotePeople
 from welfair._errors import InputError
 from welfair._files import FilePath
 from welfair._welfare.additive import AlphaFair
@@ -20,32 +22,33 @@ from welfair._welfare.people import People
 
 
 class EngineChoice(Choice):
-    def __init__(self, task: Task, frame: Frame, block: nw.Expr, rows: int) -> None:
-        assert task.places
+    def __init__(self, task: Task, rows: int) -> None:
         assert isinstance(task.function, AlphaFair)
-        self.task, self.function, self.block = task, task.function, block
+        self.task, self.function, dataset = task, task.function, task.dataset
+        if not task.tables:
+            dataset.prepare(block=nw.lit(0, nw.Int32()))
         blocks = len(task.tables[0].of_block) if task.tables else 1
-        self.crowd = remote.RemoteCrowd(
-            task.dataset, frame, remote.sample(task.dataset, frame, rows), task.places, blocks
-        )
-        self.people, self.kinds, self.cut = self._choose(self.function)
+        self.remote = RemotePeople(dataset, people.columns(dataset, "block"), rows, blocks)
+        self.few, self.cut = self._choose(self.function)
 
-    def _choose(self, function: AlphaFair) -> tuple[People, pl.DataFrame, Cut]:
+    def _choose(self, function: AlphaFair) -> tuple[Condensed, Cut]:
         def cut(people: People) -> Cut:
-            return function.cut(people, self.crowd.places, fill=self.task.fill)
+            return function.cut(people, self.task.places or 0, fill=self.task.fill)
 
-        people, kinds = self.crowd.condensed(function, ["block"], lambda people, _: cut(people).level)
-        return people, kinds, cut(people)
+        def splits(people: People, _: pl.DataFrame) -> Splits:
+            return ((row, np.ones(self.remote.blocks, bool)) for row in cut(people).level)
+
+        few = Condensed(self.remote, function, ["block"], splits)
+        return few, cut(few.people)
 
     @cached_property
     def _marked(self) -> Frame:
         """The engine's rows with `__chance` and `__selected`."""
-        frame = self.crowd.binned(self.task.dataset.columns.frame, self.function)
-        chances = self.kinds.select(
-            __bin="bin", __benefit="benefit", __baseline="baseline", __chance=self.cut.chance
-        )
-        closed = chances.filter(pl.col("__benefit").is_null()).select("__bin", __whole="__chance")
-        opened = chances.drop_nulls().select("__benefit", "__baseline", __own="__chance")
+        own = {name: nw.col(f"__{name}") for name in ("benefit", "baseline", "block")}
+        frame = self.few.binned(self.task.dataset.columns.frame.with_columns(**own))
+        chances = self.few.table.select("bin", "benefit", "baseline", __chance=self.cut.chance)
+        closed = chances.filter(pl.col("benefit").is_null()).select("bin", __whole="__chance")
+        opened = chances.drop_nulls().select("benefit", "baseline", __own="__chance")
         for known in (closed, opened):
             keys = known.columns[:-1]
             frame = frame.join(engines.small_table(frame, known.unique(keys)), on=keys, how="left")
@@ -55,7 +58,7 @@ class EngineChoice(Choice):
         sure = frame.with_columns(__selected=chance == 1)
         if not shared.any():
             return sure
-        places = round(self.people[self.cut.level].sum(self.cut.share * shared))
+        places = round(self.few.people[self.cut.level].sum(self.cut.share * shared))
         tied = engines.with_ticket(frame.filter((chance > 0) & (chance < 1)), self.task.seed)
         tied = tied.with_row_index("__turn", order_by="__ticket").with_columns(
             __selected=nw.col("__turn") < places
@@ -81,21 +84,21 @@ class EngineChoice(Choice):
         )
 
     def summary(self) -> Summary:
-        def gain(kinds: pl.DataFrame) -> Floats:
-            return (kinds["gain"] / kinds["size"]).to_numpy()
+        def gain(few: Condensed) -> Floats:
+            return (few.table["gain"] / few.table["size"]).to_numpy()
 
-        won = self._marked.filter(nw.col("__selected")).select(block=self.block, any="__selected")
-        counts = self.task.dataset.columns.collect(won.group_by("block").agg(nw.len()))
-        winners = np.bincount(counts["block"], counts["len"], self.crowd.blocks).astype(float)
-        people, kinds, cut = self._choose(AlphaFair(0.0))
+        won = self._marked.filter(nw.col("__selected"))
+        counts = self.remote.fetch(won.group_by("block").agg(nw.len()))
+        winners = np.bincount(counts["block"], counts["len"], self.remote.blocks).astype(float)
+        utilitarian, cut = self._choose(AlphaFair(0.0))
         return summarise(
             self.function,
-            self.people,
+            self.few.people,
             self.cut.chance,
-            gain=gain(self.kinds),
+            gain=gain(self.few),
             winners=winners,
-            most=people.sum(cut.chance * gain(kinds)),
+            most=utilitarian.people.sum(cut.chance * gain(utilitarian)),
             tables=self.task.tables,
             notes=self.task.notes(winners.sum(), None),
-            cutoff=last_selected(self.people, self.cut),
+            cutoff=last_selected(self.few.people, self.cut),
         )

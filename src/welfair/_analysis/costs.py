@@ -35,9 +35,7 @@ class ParityCost:
     reason: str | None = None
 
 
-def parity_costs(
-    reckoning: Reckoning, groups: Groups, bound: Bools, labels_seen: bool
-) -> dict[str, ParityCost]:
+def parity_costs(reckoning: Reckoning, groups: Groups, bound: Bools) -> dict[str, ParityCost]:
     names = list(PARITIES) if groups.labelled else ["demographic_parity"]
     if not reckoning.ranking:
         reason = f"{reckoning.function} has no exact selection under a parity"
@@ -47,7 +45,7 @@ def parity_costs(
     with progress("Pricing each parity", len(names)) as advance:
         for name in names:
             try:
-                if name != "demographic_parity" and not labels_seen:
+                if name != "demographic_parity" and not groups.labels_seen(bound):
                     raise Unmet(UNSEEN)
                 costs[name] = priced(reckoning, policies, groups, bound, policies.best(name))
             except Unmet as unmet:

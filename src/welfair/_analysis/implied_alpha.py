@@ -1,10 +1,12 @@
 """The alpha whose fair selection has group totals nearest the actual ones."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from welfair._analysis.path import Path, Points, changes, runs
+from welfair._analysis.path import Path, Points, Search, changes, runs
 from welfair._arrays import Bools, Floats
 from welfair._parity.parity_alpha import Stretch
 from welfair._parity.tally import YES, Groups
@@ -25,14 +27,9 @@ class ImpliedAlpha:
     interval: Stretch | None = None  # 95%, by the bootstrap
 
 
-def implied_alpha(path: Path, groups: Groups, actual: Floats, seed: int) -> ImpliedAlpha:
+def implied_alpha(path: Path, groups: Groups, actual: Floats, seed: int) -> Search[ImpliedAlpha]:
     """`actual` is the number selected in each group, with the unknown last."""
-    crumb = 1e-9 * max(float(actual.sum()) ** 0.5, 1)
-
-    def distance(least: Floats, most: Floats) -> Floats:
-        """Half the summed differences to the nearest totals between these that fill the same places."""
-        over, under = np.maximum(actual - most, 0).sum(axis=-1), np.maximum(least - actual, 0).sum(axis=-1)
-        return np.asarray(np.maximum(over, under))
+    crumb, distance = _crumb(actual), partial(_distance, actual)
 
     def unsettled(points: Points) -> Bools:
         off = distance(points.least, points.most)
@@ -47,8 +44,21 @@ def implied_alpha(path: Path, groups: Groups, actual: Floats, seed: int) -> Impl
         closely = outer & path.wider_than(points, 1e-7) & (off.min() <= crumb)
         return np.asarray(promising | closely | (edges & path.wider_than(points, 1e-3)))
 
-    points = path.refine(groups, unsettled)
-    off = distance(points.least, points.most)
+    return Search(groups, unsettled, partial(_read, groups, actual, seed))
+
+
+def _crumb(actual: Floats) -> float:
+    return 1e-9 * max(math.sqrt(actual.sum()), 1)
+
+
+def _distance(actual: Floats, least: Floats, most: Floats) -> Floats:
+    """Half the summed differences to the nearest totals between these that fill the same places."""
+    over, under = np.maximum(actual - most, 0).sum(axis=-1), np.maximum(least - actual, 0).sum(axis=-1)
+    return np.asarray(np.maximum(over, under))
+
+
+def _read(groups: Groups, actual: Floats, seed: int, points: Points) -> ImpliedAlpha:
+    off, crumb = _distance(actual, points.least, points.most), _crumb(actual)
     best = off <= off.min() + crumb
     ranges = tuple((float(points.alphas[first]), float(points.alphas[last])) for first, last in runs(best))
     at = min(np.flatnonzero(best), key=lambda at: len(f"{min(points.alphas[at], 1e15):.12f}".rstrip("0")))

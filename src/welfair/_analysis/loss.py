@@ -1,6 +1,6 @@
 """The welfare of the actual decisions beside the best at the same capacity, and where the rest was lost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -106,18 +106,18 @@ class Reckoning:
         middle = self.value(self._with_actual_totals(groups, self.ranking))
         return Loss(excess(self.optimal, middle), excess(middle, self.summary.actual))
 
-    def splits(self, tables: Sequence[Groups]) -> Bools:
-        """The rows next to any cut-off that these figures use."""
-        assert self.ranking
-        marked = np.zeros(len(self.people), bool)
+    def splits(self, tables: Sequence[Groups]) -> Iterator[tuple[int, Bools]]:
+        """The row at each cut-off that these figures use, and the blocks that it is a cut-off among."""
+        ranking = self.ranking
+        assert ranking
         for places in (self.crowd.places, self._enough or 0):
-            marked[self.ranking.rows[self.ranking.last(places)]] = True
+            yield ranking.rows[ranking.last(places)], np.ones(len(self.crowd.groups), bool)
         for groups in tables:
-            places_of = by_group(groups, self.people, self.actual)
-            for queue, places in zip(self.ranking.queues(groups.of_block, len(groups) + 1), places_of):
-                last = reached(np.cumsum(self.ranking.sizes[queue.rows]), places)
-                marked[self.ranking.rows[queue.rows[last : last + 1]]] = True
-        return marked
+            queues = ranking.queues(groups.of_block, len(groups) + 1)
+            for at, places in enumerate(by_group(groups, self.people, self.actual)):
+                rows = queues[at].rows
+                for row in rows[reached(np.cumsum(ranking.sizes[rows]), places) :][:1]:
+                    yield ranking.rows[row], groups.of_block == at
 
     @cached_property
     def _enough(self) -> float | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from welfair._analysis.path import Path, Points, changes, runs
+from welfair._analysis.path import Path, Points, Search, changes, runs
 from welfair._arrays import Bools, Floats
 from welfair._parity.parity_alpha import Crossing, ParityAlpha, Stretch
 from welfair._parity.rates import PARITIES, RATES, divide
@@ -18,13 +18,13 @@ _ZERO = 1e-11
 
 
 def parity_alphas(
-    path: Path, groups: Groups, bound: Bools, reference: int, tolerance: float, *, labels_seen: bool = True
-) -> dict[str, ParityAlpha]:
+    path: Path, groups: Groups, bound: Bools, reference: int, tolerance: float, *, labels_seen: bool
+) -> Search[dict[str, ParityAlpha]]:
     names = list(PARITIES) if groups.labelled and labels_seen else ["demographic_parity"]
     unseen = {name: ParityAlpha((), (), None, None, UNSEEN) for name in PARITIES if groups.labelled}
     if bound.sum() < 2:
         nothing = ParityAlpha((), (), None, None, "nothing to compare: there are fewer than two groups")
-        return dict.fromkeys(unseen or names, nothing)
+        return Search(groups, lambda _: np.zeros(1, bool), lambda _: dict.fromkeys(unseen or names, nothing))
 
     def unsettled(points: Points) -> Bools:
         fine, rough = np.zeros((2, len(points.alphas) - 1), bool)
@@ -38,8 +38,12 @@ def parity_alphas(
             rough & path.wider_than(points, _CROSSING_PRECISION)
         )
 
-    points = path.refine(groups, unsettled)
-    return unseen | {name: _read(path, points, name, groups, bound, reference, tolerance) for name in names}
+    def read(points: Points) -> dict[str, ParityAlpha]:
+        return unseen | {
+            name: _read(path, points, name, groups, bound, reference, tolerance) for name in names
+        }
+
+    return Search(groups, unsettled, read)
 
 
 def _rates(points: Points, name: str) -> Floats:

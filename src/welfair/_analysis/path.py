@@ -1,7 +1,8 @@
 """The fair selection as alpha varies, computed where it is needed and remembered."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import starmap, zip_longest
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from welfair._progress import progress
 from welfair._welfare.crowd import Crowd, Shares
 from welfair._welfare.function import Welfare
 
+Found = TypeVar("Found")
+
 
 class Points(NamedTuple):
     """Fair selections of one table. The arrays run over alpha and then group; `most` has the unknown last."""
@@ -21,6 +24,12 @@ class Points(NamedTuple):
     chosen: Floats
     least: Floats
     most: Floats
+
+
+class Search(NamedTuple, Generic[Found]):
+    groups: Groups
+    unsettled: Callable[[Points], Bools]  # the intervals that are still to be split
+    read: Callable[[Points], Found]
 
 
 class Path:
@@ -50,21 +59,42 @@ class Path:
             np.asarray(alphas, dtype=float), counts, *(part.sum(axis=-1) for part in (chosen, least, most))
         )
 
-    def refine(self, groups: Groups, unsettled: Callable[[Points], Bools]) -> Points:
-        """Scan, then keep splitting the intervals that `unsettled` marks. A rate need not be monotone."""
-        points = self.points(groups, np.union1d(self.scan, self.also))
-        parts = np.arange(1, self.crowd.sections) / self.crowd.sections
-        for _ in range(40):
-            marked = np.flatnonzero(unsettled(points) & np.isfinite(points.alphas[1:]))
-            if not len(marked):
-                break
-            low, high = points.alphas[marked, None], points.alphas[marked + 1, None]
-            points = self.points(groups, np.union1d(points.alphas, low + (high - low) * parts))
-        return points
+    def run(self, searches: Sequence[Search[Any]]) -> list[Any]:
+        """Scan, then keep halving the unsettled intervals, since a rate need not be monotone.
+
+        The searches share batches, which look several halvings ahead where that saves an engine passes. Each
+        search reads only the alphas that it asked for, so its answer is the same in every engine.
+        """
+        found: list[Any] = [None] * len(searches)
+
+        def refine(at: int, search: Search[Any]) -> Iterator[Floats]:
+            """Yields intervals whenever it must wait for their middles."""
+            points = self.points(search.groups, np.union1d(self.scan, self.also))
+            for _ in range(40):
+                marked = np.flatnonzero(search.unsettled(points) & np.isfinite(points.alphas[1:]))
+                if not len(marked):
+                    break
+                intervals = points.alphas[[marked, marked + 1]].T
+                if (new := ~np.isin(middles := intervals.mean(axis=1), list(self._found))).any():
+                    yield intervals[new]
+                points = self.points(search.groups, np.union1d(points.alphas, middles))
+            found[at] = search.read(points)
+
+        for waiting in zip_longest(*starmap(refine, enumerate(searches)), fillvalue=np.zeros((0, 2))):
+            intervals = _halves(np.concatenate(waiting))
+            while 2 * len(intervals) <= self.crowd.batch:
+                intervals = _halves(intervals)
+            self.shares(intervals.ravel())
+        return found
 
     def wider_than(self, points: Points, precision: float) -> Bools:
         """The intervals that are wider than this share of their alpha, or of the scan's unit near 0."""
         return np.asarray(np.diff(points.alphas) > precision * points.alphas[:-1].clip(self.unit))
+
+
+def _halves(intervals: Floats) -> Floats:
+    (low, high), middle = intervals.T, intervals.mean(axis=1)
+    return np.column_stack([np.r_[low, middle], np.r_[middle, high]])
 
 
 def runs(flags: Bools) -> list[tuple[int, int]]:

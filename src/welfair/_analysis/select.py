@@ -9,7 +9,7 @@ import narwhals as nw
 from welfair._analysis.arguments import refuse, share, whole_number
 from welfair._analysis.choice import LocalChoice, Task
 from welfair._analysis.choice_in_engine import EngineChoice
-from welfair._analysis.gather import group_tables, not_in_engine, require_alpha
+from welfair._analysis.gather import not_in_engine, require_alpha
 from welfair._analysis.notes import data_notes
 from welfair._analysis.select_result import Choice, Selection
 from welfair._capacity import Capacity
@@ -80,11 +80,10 @@ def select(
         kind_of(output, dataset.source.origin.path)
     dataset.resolve()
     assumed = utilities.prepare(dataset, calibrate)
-    tables, block = [], nw.lit(0, nw.Int32())
+    tables = []
     if dataset.groups:
-        tally = dataset.tally(as_list(unknown))
-        tables = [groups for _, groups in group_tables(tally, len(dataset.groups))]
-        block = people.block(dataset, tally)
+        tally = people.tally_blocks(dataset, as_list(unknown))
+        tables = tally.tables(len(dataset.groups))
         dataset.columns.notes += data_notes(tally, tables, decided=False)
 
     def task(rows: int) -> Task:
@@ -102,18 +101,14 @@ def select(
         require_alpha(dataset, function)
         if parity or cost is not None:
             raise not_in_engine(dataset, "--parity" if parity else "--budget")
-        utilities.check(dataset, function.needs_positive)
-        if not (rows := dataset.columns.collect(dataset.columns.frame.select(nw.len())).item()):
-            raise dataset.empty()
-        choice = EngineChoice(job := task(rows), people.columns(dataset, block=block), block, rows)
+        choice = EngineChoice(job := task(rows := people.counted(dataset, function.needs_positive)), rows)
     else:
-        extra = {"block": block} if tables else {}
         if cost is not None:
             dataset.prepare(cost=dataset.number("cost"))
             good = nw.col("__cost").is_between(0, utilities.LARGEST)
             dataset.require("cost", good, "is missing or negative", "Give each person a cost of 0 or more.")
-            extra["cost"] = nw.col("__cost")
-        everyone, table = people.rows(dataset, people.columns(dataset, **extra), function.needs_positive)
+        extra = ["block"] * bool(tables) + ["cost"] * (cost is not None)
+        everyone, table = people.rows(dataset, people.columns(dataset, *extra), function.needs_positive)
         if isinstance(function, Custom):
             function.check(everyone)
         local = LocalChoice(job := task(rows := len(table)), everyone)

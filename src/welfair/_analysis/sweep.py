@@ -1,25 +1,24 @@
 """The fair selection across alpha."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from welfair._analysis import bootstrap
-from welfair._analysis.arguments import MOST_RESAMPLES, share, whole_number
-from welfair._analysis.gather import gather, group_tables, not_in_engine
+from welfair._analysis.alphas import find_alphas
+from welfair._analysis.arguments import check_comparing
+from welfair._analysis.gather import gather
 from welfair._analysis.notes import data_notes
-from welfair._analysis.parity_alpha import parity_alphas
 from welfair._analysis.path import Path
 from welfair._analysis.sweep_result import ALPHAS, Sweep, swept
 from welfair._capacity import Capacity
-from welfair._data import utilities
+from welfair._data import people, utilities
 from welfair._data.cells import Reading
 from welfair._data.dataset import Dataset, as_list
 from welfair._errors import InputError
 from welfair._parity.parity_alpha import TOLERANCE, ParityAlpha
 from welfair._parity.table import MIN_GROUP, Standards
-from welfair._parity.tally import Groups
 from welfair._welfare import additive, names
 from welfair._welfare.additive import AlphaFair
 from welfair._welfare.crowd import LocalCrowd
@@ -68,24 +67,18 @@ def sweep(
     rules = {"qualified": qualified, "where": where, "count": count, "weight": weight}
     roles = {"benefit": benefit, "baseline": baseline, "score": score, "gain": gain, "loss": loss, **rules}
     utilities.check_arguments(dict(roles), calibrate, needed=True)
-    if not as_list(group):
-        raise InputError("Name at least one --group, such as --group sex.")
-    limit, tolerance = Capacity.parse(capacity), share("--tolerance", tolerance)
-    whole_number("--resamples", resamples, MOST_RESAMPLES)
+    check_comparing(locals())
+    limit = Capacity.parse(capacity)
     family, function, values = _family(welfare, alphas)
 
     dataset = Dataset(data, Reading(sheet, encoding, decimal, date_format), group, **roles)
     dataset.resolve()
     assumed = utilities.prepare(dataset, calibrate)
-    tally = dataset.tally(as_list(unknown))
-    standards = Standards(
-        whole_number("--min-group", min_group), dataset.references(reference), whole_number("--seed", seed)
-    )
-    tables = [groups for _, groups in group_tables(tally, len(dataset.groups))]
+    tally = people.tally_blocks(dataset, as_list(unknown))
+    standards = Standards(min_group, dataset.references(reference), seed)
+    tables = tally.tables(len(dataset.groups))
     places = limit.places(float(tally.sums[:, 1].sum()), weighted=weight is not None)
-    gathering = gather(dataset, tally, tables[-1], function, places, function.needs_positive)
-    if resamples and gathering.table is None:
-        raise not_in_engine(dataset, "--resamples")
+    gathering = gather(dataset, tables[-1], function, places, resamples)
     crowd = gathering.crowd
     if not family:
         path = Path(crowd, lambda _: function, np.zeros(1))
@@ -94,17 +87,14 @@ def sweep(
             crowd, family, family.scan(crowd.people) if isinstance(crowd, LocalCrowd) else additive.SCAN
         )
 
-    def search(groups: Groups) -> Mapping[str, ParityAlpha]:
-        def find(path: Path) -> dict[str, ParityAlpha]:
-            return parity_alphas(path, groups, groups.comparable(min_group), highest, tolerance)
-
+    @cache
+    def search() -> list[Mapping[str, ParityAlpha]]:
         if not family:
-            return {}
-        highest = standards.reference(groups, path.points(groups, path.scan[:1]).chosen[0, :-1])
-        if not resamples or gathering.table is None:
-            return find(path)
-        draws = [find(again) for again, _ in bootstrap.resampled(path, gathering.table, resamples, seed)]
-        return bootstrap.with_intervals(find(path), draws)
+            return [{}] * len(tables)
+        found = find_alphas(
+            path, tables, standards, gathering.table, decided=False, tolerance=tolerance, resamples=resamples
+        )
+        return [each.parity_alpha for each in found]
 
     if not values:
         values = (
@@ -112,10 +102,9 @@ def sweep(
             if family is AlphaFair
             else tuple(path.scan[np.linspace(0, len(path.scan) - 1, 11).astype(int)])
         )
-    searches = [lambda groups=groups: search(groups) for groups in tables]
     notes = (*dataset.notes, *data_notes(tally, tables, decided=False))
     stated = {role: dataset.formulas[role].request.text for role in rules if role in dataset}
-    return swept(path, values, tables, searches, assumed, stated, notes)
+    return swept(path, values, tables, search, assumed, stated, notes)
 
 
 def _family(welfare: names.WelfareName | None, alphas: Any) -> tuple[Any, Welfare, Sequence[float]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -108,9 +108,8 @@ class Sweep(Result):
 
     def at(self, alphas: Sequence[float]) -> Sweep:
         """The same sweep at other alphas, without reading the data again."""
-        searches = [lambda table=table: table.parity_alpha for table in self.tables]
-        values = names.parameters(alphas, self.parameter or "alpha")
-        return swept(self._path, values, self._groups, searches, self.utilities, self.rules, self.notes)
+        values, search = names.parameters(alphas, self.parameter or "alpha"), partial(_parity_alphas, self)
+        return swept(self._path, values, self._groups, search, self.utilities, self.rules, self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         result = super().to_dict()
@@ -139,16 +138,19 @@ def sweep_of(audit: Audit, alphas: Sequence[float] | None) -> Sweep:
     record = audit._record
     if not record.path or not audit.utilities:
         raise InputError("Alpha needs positive utilities. Give the audit --benefit and --baseline.")
-    searches = [lambda table=table: table.parity_alpha or {} for table in audit.tables]
-    values = ALPHAS if alphas is None else names.parameters(alphas)
-    return swept(record.path, values, record.groups, searches, audit.utilities, audit.rules, audit.notes)
+    values, search = ALPHAS if alphas is None else names.parameters(alphas), partial(_parity_alphas, audit)
+    return swept(record.path, values, record.groups, search, audit.utilities, audit.rules, audit.notes)
+
+
+def _parity_alphas(result: Audit | Sweep) -> list[Mapping[str, ParityAlpha]]:
+    return [table.parity_alpha or {} for table in result.tables]
 
 
 def swept(
     path: Path,
     alphas: Sequence[float],
     tables: Sequence[Groups],
-    searches: Sequence[Any],
+    search: Callable[[], Sequence[Mapping[str, ParityAlpha]]],  # by table
     assumed: utilities.Utilities,
     rules: Mapping[str, str],
     notes: tuple[str, ...],
@@ -169,7 +171,9 @@ def swept(
         utilities=assumed,
         rules=rules,
         notes=notes,
-        tables=tuple(_table(path, alphas, groups, search) for groups, search in zip(tables, searches)),
+        tables=tuple(
+            _table(path, alphas, groups, lambda at=at: search()[at]) for at, groups in enumerate(tables)
+        ),
         _path=path,
         _groups=tables,
     )

@@ -1,25 +1,23 @@
 """The welfare part of an audit: what the decisions did for people, and what each parity would stand for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from welfair._analysis import bootstrap
+from welfair._analysis.alphas import find_alphas
 from welfair._analysis.costs import parity_costs
 from welfair._analysis.gather import Gathering
-from welfair._analysis.implied_alpha import implied_alpha
 from welfair._analysis.loss import Reckoning, WelfareSummary, by_group
-from welfair._analysis.parity_alpha import parity_alphas
 from welfair._analysis.path import Path
 from welfair._analysis.sensitivity import sensitivity, variations
-from welfair._arrays import Floats
+from welfair._engine.condensed import Condensed
 from welfair._parity.rates import divide
 from welfair._parity.samples import defined
 from welfair._parity.table import Standards
-from welfair._parity.tally import YES, Groups
+from welfair._parity.tally import Groups
 from welfair._progress import progress
 from welfair._welfare.additive import SCAN, AlphaFair
 from welfair._welfare.crowd import LocalCrowd
@@ -48,25 +46,16 @@ def verdict(
 ) -> WelfareFindings:
     crowd, notes = gathering.crowd, []
     reckoning = _reckoning(gathering, function, tables)
-    bounds = [groups.comparable(standards.min_group) for groups in tables]
-    seen = [not groups.labels_depend_on_decision[bound].any() for groups, bound in zip(tables, bounds)]
     fields: list[dict[str, Any]] = [{"loss": reckoning.loss(groups)} for groups in tables]
-
-    def across_alpha(path: Path, at: int, actual: Floats) -> dict[str, Any]:
-        groups = tables[at]
-        reference = standards.reference(groups)
-        return {
-            "implied_alpha": implied_alpha(path, groups, actual, standards.seed),
-            "parity_alpha": parity_alphas(
-                path, groups, bounds[at], reference, tolerance, labels_seen=seen[at]
-            ),
-        }
 
     own_alpha = [function.parameter] if isinstance(function, AlphaFair) else []
     path = Path(crowd, AlphaFair, SCAN, also=own_alpha) if positive else None
     if path:
-        for at, groups in enumerate(tables):
-            fields[at] |= across_alpha(path, at, groups.sums[:, 1, YES].sum(axis=-1))
+        found = find_alphas(
+            path, tables, standards, gathering.table, decided=True, tolerance=tolerance, resamples=resamples
+        )
+        for own, alphas in zip(fields, found):
+            own |= alphas._asdict()
     else:
         notes.append(
             "Some utilities are 0 or less, so the implied alpha and each parity's alpha are left out."
@@ -76,20 +65,10 @@ def verdict(
     else:
         with progress("Varying the utilities"):
             varied = variations(reckoning)
-        for own, groups, bound, labels_seen in zip(fields, tables, bounds, seen):
-            own["parity_cost"] = parity_costs(reckoning, groups, bound, labels_seen)
+        for own, groups in zip(fields, tables):
+            bound = groups.comparable(standards.min_group)
+            own["parity_cost"] = parity_costs(reckoning, groups, bound)
             own["sensitivity"] = sensitivity(reckoning, groups, bound, varied, tolerance)
-    if path and resamples and gathering.table is not None:
-        draws = [
-            [across_alpha(again, at, groups.total(actual)) for at, groups in enumerate(tables)]
-            for again, actual in bootstrap.resampled(path, gathering.table, resamples, standards.seed)
-        ]
-        for own, found in zip(fields, zip(*draws)):
-            stretch = bootstrap.interval([draw["implied_alpha"].stretch for draw in found])
-            own["implied_alpha"] = replace(own["implied_alpha"], interval=stretch)
-            own["parity_alpha"] = bootstrap.with_intervals(
-                own["parity_alpha"], [draw["parity_alpha"] for draw in found]
-            )
 
     fair = (
         divide(by_group(groups, reckoning.people, reckoning.best), groups.total(crowd.everyone))
@@ -109,6 +88,6 @@ def _reckoning(gathering: Gathering, function: Welfare, tables: Sequence[Groups]
         local = LocalCrowd(people, crowd.places, tables[-1].of_block)
         return Reckoning(local, function, np.asarray(table["selected"], dtype=float))
 
-    return reckon(
-        *crowd.condensed(function, ["block", "selected"], lambda *rows: reckon(*rows).splits(tables))
-    )
+    assert isinstance(function, AlphaFair)
+    few = Condensed(crowd.remote, function, ["block", "selected"], lambda *rows: reckon(*rows).splits(tables))
+    return reckon(few.people, few.table)

@@ -213,9 +213,8 @@ def _welfare(audit: Audit, at: int, groups: Groups, kept: list[int], reference: 
         before = np.flatnonzero(audit._record.groups[at].comparable(audit.min_group))
         if not np.array_equal(before, np.array(kept)[bound]):
             tolerance = audit._record.arguments.get("tolerance", TOLERANCE)
-            seen = not groups.labels_depend_on_decision[bound].any()
-            first = groups.names.index(reference)
-            found = parity_alphas(path, groups, bound, first, tolerance, labels_seen=seen)
+            first, seen = groups.names.index(reference), groups.labels_seen(bound)
+            (found,) = path.run([parity_alphas(path, groups, bound, first, tolerance, labels_seen=seen)])
         fields["parity_alpha"] = {key: replace(each, crossings=None) for key, each in found.items()}
     if table.parity_cost:
         fields["parity_cost"] = {key: cost(each) for key, each in table.parity_cost.items()}

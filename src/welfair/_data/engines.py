@@ -1,6 +1,6 @@
 """The few things that Narwhals leaves to each engine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -90,12 +90,47 @@ def small_table(beside: Frame, table: pl.DataFrame) -> Frame:
     return _wrapped(native.limit(0).aggregate("count(*)").project(", ".join(lists)).limit(len(table)))
 
 
+def with_sql(frame: Frame, **steps: str) -> Frame:
+    """Add or replace columns in turn, in Spark or DuckDB. The SQL is welfair's own, never the user's."""
+    native, is_duckdb = frame.to_native(), frame.implementation.is_duckdb()
+    names = native.columns
+    for name, sql in steps.items():
+        names = [other for other in names if other != name]
+        columns = [*names, f"{sql} as {name}"]
+        native = native.project(", ".join(columns)) if is_duckdb else native.selectExpr(*columns)
+        names.append(name)
+    return _wrapped(native)
+
+
 def with_ticket(frame: Frame, seed: int) -> Frame:
     """Add `__ticket`, a seeded draw from 0 to 1 for each row."""
+    in_duckdb = f"hash(hash(row_number() over (), {seed:d})) / 2^64"
+    return with_sql(frame, __ticket=in_duckdb if frame.implementation.is_duckdb() else f"rand({seed:d})")
+
+
+def encoded(frame: Frame, columns: Sequence[str], name: str) -> Frame:
+    """The same rows, where Polars hashes these columns' text now, and not again each time that it is read."""
+    schema = frame.collect_schema()
+    if not (
+        frame.implementation.is_polars() and (text := [each for each in columns if schema[each] == nw.String])
+    ):
+        return frame
     native = frame.to_native()
-    if frame.implementation.is_duckdb():
-        return _wrapped(native.project(f"*, hash(hash(row_number() over (), {seed:d})) / 2^64 as __ticket"))
-    return _wrapped(native.selectExpr("*", f"rand({seed:d}) as __ticket"))
+    codes = native.select(pl.col(each).cast(pl.Categorical(pl.Categories.random())) for each in text)
+    return _wrapped(pl.concat([native.drop(text), collect(_wrapped(codes), name).lazy()], how="horizontal"))
+
+
+def recoded(frame: Frame, column: str, numbers: Mapping[Any, int], target: str) -> Frame:
+    """Add `target`: the number for each value of the column, or 0 if it has none."""
+    kind = frame.to_native().collect_schema()[column] if frame.implementation.is_polars() else None
+    if not isinstance(kind, pl.Categorical):
+        found = (
+            nw.col(column).replace_strict(numbers, default=0, return_dtype=nw.Int64) if numbers else nw.lit(0)
+        )
+        return frame.with_columns(found.cast(nw.Int64).alias(target))
+    by_code = kind.categories.to_series().replace_strict(numbers, default=0, return_dtype=pl.Int64)
+    number = pl.lit(by_code).gather(pl.col(column).to_physical()).fill_null(0)
+    return _wrapped(frame.to_native().with_columns(number.alias(target)))
 
 
 def _wrapped(native: Any) -> Frame:

@@ -1,10 +1,14 @@
 """From a dataset to the people whom the welfare functions choose among."""
 
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
+
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from welfair._data import utilities
+from welfair._data import engines, utilities
 from welfair._data.dataset import Dataset
 from welfair._data.source import Frame
 from welfair._parity.tally import MISSING, Tally
@@ -13,29 +17,45 @@ from welfair._welfare.people import People
 _ALWAYS_MERGE = 50_000  # rows
 
 
-def block(dataset: Dataset, tally: Tally) -> nw.Expr:
-    """Each person's cell of the tally, times three, plus the position of their label."""
-    cell, stride, combined = nw.lit(0, nw.Int64()), 1, np.zeros(len(tally.codes), int)
+def tally_blocks(dataset: Dataset, unknown: Sequence[str]) -> Tally:
+    """Count everyone, and prepare `__block`: their cell of the tally, times three, plus their label's position."""
+    columns, keys = dataset.columns, [f"__key{at}" for at in range(len(dataset.keys))]
+    columns.frame = engines.encoded(columns.frame, keys, dataset.source.origin.name)
+    tally = dataset.tally(unknown)
+    stride, combined = 1, np.zeros(len(tally.codes), int)
     for at, naming in reversed(list(enumerate(dataset.namings))):
-        if codes := {value: stride * (code + 1) for value, code in naming.codes.items()}:
-            cell = cell + nw.col(f"__key{at}").replace_strict(codes, default=0, return_dtype=nw.Int64)
+        codes = {value: stride * (code + 1) for value, code in naming.codes.items()}
+        columns.frame = engines.recoded(columns.frame, keys[at], codes, f"{keys[at]}_code")
         combined += stride * (tally.codes[:, at] + 1)
         stride *= len(naming.grouping.labels) + 1
+    cell = reduce(add, (nw.col(f"{key}_code") for key in keys))
     if (np.diff(combined) == 1).all():
         cell = cell - int(combined[0])
     else:
         dense = {code: at for at, code in enumerate(combined.tolist())}
         cell = cell.replace_strict(dense, default=None, return_dtype=nw.Int64)
     label = (
-        (1 - nw.col("__qualified").cast(nw.Int64)).fill_null(MISSING) if "qualified" in dataset else MISSING
+        (1 - nw.col("__qualified").cast(nw.Int32)).fill_null(MISSING) if "qualified" in dataset else MISSING
     )
-    return (cell * 3 + label).cast(nw.Int32)
+    dataset.prepare(block=cell.cast(nw.Int32) * 3 + label)
+    return tally
 
 
-def columns(dataset: Dataset, **extra: nw.Expr) -> Frame:
-    """`benefit` and `baseline`, `count` and `weight` where they were named, and the extras."""
-    named = ["benefit", "baseline", *(role for role in ("count", "weight") if role in dataset)]
-    return dataset.columns.frame.select(**{name: nw.col(f"__{name}") for name in named}, **extra)
+def columns(dataset: Dataset, *prepared: str) -> Frame:
+    """`benefit` and `baseline`, `count` and `weight` where they were named, and these others."""
+    names = ["benefit", "baseline", *(role for role in ("count", "weight") if role in dataset), *prepared]
+    return dataset.columns.frame.select(**{name: nw.col(f"__{name}") for name in names})
+
+
+def counted(dataset: Dataset, positive: bool) -> int:
+    """The number of rows in an engine, from the pass that checks their utilities."""
+    frame = dataset.columns.frame.select(usable=utilities.usable(positive).fill_null(False).cast(nw.Int64))
+    rows, usable = dataset.columns.collect(frame.select(nw.len(), nw.col("usable").sum())).row(0)
+    if not rows:
+        raise dataset.empty()
+    if usable < rows:
+        utilities.refuse_unusable(dataset, positive)
+    return int(rows)
 
 
 def rows(dataset: Dataset, frame: Frame, positive: bool) -> tuple[People, pl.DataFrame]:
@@ -43,7 +63,8 @@ def rows(dataset: Dataset, frame: Frame, positive: bool) -> tuple[People, pl.Dat
     table = dataset.columns.collect(frame, streaming=bool(dataset.keys)).rechunk()
     if table.is_empty():
         raise dataset.empty()
-    utilities.check(dataset, positive, people := as_people(table))
+    if not (people := as_people(table)).within(utilities.least(positive), utilities.LARGEST):
+        utilities.refuse_unusable(dataset, positive)
     return people, table
 
 

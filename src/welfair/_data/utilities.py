@@ -10,7 +10,6 @@ from welfair._data import engines
 from welfair._data.dataset import Dataset
 from welfair._data.rules import cancelled
 from welfair._errors import InputError, persons
-from welfair._welfare.people import People
 from welfair._welfare.utility import calibrate, expected_benefit
 
 LARGEST = 1e100  # so that no sum or ratio of utilities overflows
@@ -70,10 +69,19 @@ def require_finite(dataset: Dataset, role: str) -> None:
     )
 
 
-def check(dataset: Dataset, positive: bool, people: People | None = None) -> None:
-    """Refuse unusable utilities. Given the people, the table is read again only to say which are wrong."""
-    if people and people.within(1 / LARGEST if positive else -LARGEST, LARGEST):
-        return
+def least(positive: bool) -> float:
+    return 1 / LARGEST if positive else -LARGEST
+
+
+def usable(positive: bool) -> nw.Expr:
+    """Whether a person's utilities are in range, as `People.within` has it."""
+    benefit, baseline = nw.col("__benefit"), nw.col("__baseline")
+    in_range = benefit.is_between(-LARGEST, LARGEST) & baseline.is_between(least(positive), LARGEST)
+    return in_range & (baseline + benefit >= least(positive))
+
+
+def refuse_unusable(dataset: Dataset, positive: bool) -> None:
+    """Read the table again, to say whose utilities are out of range."""
     benefit = "benefit" if "benefit" in dataset else "loss"
     for role in ("benefit", "baseline"):
         if role in dataset:
@@ -90,8 +98,8 @@ def check(dataset: Dataset, positive: bool, people: People | None = None) -> Non
 
 
 def all_positive(dataset: Dataset) -> bool:
-    least = nw.col("__baseline") + nw.col("__benefit").clip(upper_bound=0)
-    return bool(dataset.columns.collect(dataset.columns.frame.select(least.min())).item() >= 1 / LARGEST)
+    lower = nw.col("__baseline") + nw.col("__benefit").clip(upper_bound=0)
+    return bool(dataset.columns.collect(dataset.columns.frame.select(lower.min())).item() >= least(True))
 
 
 def by_score(dataset: Dataset, **sums: nw.Expr) -> pl.DataFrame:

@@ -37,6 +37,11 @@ class Tally:
     def people(self) -> float:
         return float(self.sums[:, 0].sum())
 
+    def tables(self, groupings: int) -> list["Groups"]:
+        """One for each of the first so many groupings, then their intersection."""
+        positions = [[at] for at in range(groupings)] + [list(range(groupings))] * (groupings > 1)
+        return list(map(self.by, positions))
+
     def by(self, positions: Sequence[int]) -> "Groups":
         codes = self.codes[:, positions]
         known = (codes >= 0).all(axis=1)
@@ -50,7 +55,7 @@ class Tally:
         np.add.at(sums, of_cell, self.sums)
         labels = [self.groupings[at].labels for at in positions]
         names = [tuple(label[code] for label, code in zip(labels, row)) for row in found.tolist()]
-        return Groups(by, names, of_cell, sums, self.labelled)
+        return Groups(by, positions, names, of_cell, sums, self.labelled)
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,7 @@ class Groups:
     """The groups of one table. On the group axis of `sums`, the people of unknown group come last."""
 
     by: Name
+    positions: Sequence[int]  # of those groupings in the tally
     names: Sequence[Name]
     of_cell: Ints
     sums: Floats
@@ -86,6 +92,9 @@ class Groups:
         unseen = (people[..., :MISSING].sum(axis=-1) == 0) & (people[..., MISSING] > 0)
         nowhere = (people[..., :MISSING].sum(axis=(0, -1)) == 0) & unseen.any(axis=0)
         return np.asarray(unseen[:-1].any(axis=-1) | nowhere.any())
+
+    def labels_seen(self, bound: Bools) -> bool:
+        return not self.labels_depend_on_decision[bound].any()
 
     def collect(self, by_cell: Floats) -> Floats:
         """Sum the second-last axis from cells to groups, with the unknown last."""

@@ -64,13 +64,18 @@ class Additive(Welfare):
         score = partial(self.score, side=side)
         if len(people) >= FROM_ROWS and people.weight is None and least_baseline > 0 and side:
             above, rows, low, high = bracket(people, places, score, side)
-            rest, left = people[rows], places - people.sum(above)
-            scores = score(rest.benefit, rest.baseline)
-            if 0 < left <= len(rest) and low <= (last := last_score(scores, None, left)) <= high:
-                inner = cut(rest, scores, left, last)
+            if inner := self.cut_between(people[rows], places - people.sum(above), side, low, high):
                 above[rows[inner.above]] = True
                 return Cut(above, rows[inner.level], inner.share)
         return cut(people, score(people.benefit, people.baseline), places)
+
+    def cut_between(self, people: People, places: float, side: int, low: float, high: float) -> Cut | None:
+        """The best selection among those left open by a guess at the cut-off's score, if the guess was right."""
+        if not 0 < places <= people.total:
+            return None
+        scores = self.score(people.benefit, people.baseline, side)
+        last = last_score(scores, people.weight, places)
+        return cut(people, scores, places, last) if low <= last <= high else None
 
     def choose(self, people: People, places: float, *, fill: bool) -> Floats:
         return self.cut(people, places, fill=fill).chance

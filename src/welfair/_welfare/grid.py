@@ -4,6 +4,7 @@ A score rises with the benefit and is monotone in the baseline, so a cell's corn
 Whole cells are then in or out, and only those that straddle the cut-off need their rows.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +15,9 @@ from welfair._arrays import Bools, Floats, Ints
 from welfair._welfare.additive import Additive, AlphaFair
 from welfair._welfare.cutoff import last_score, rounding
 
+LEAST = 1e-300  # stands in for a number that has no logarithm
+_MARGIN = 0.06  # of a cell's range of scores, by which a guess at the cut-off may be wrong
+
 
 class Axis(NamedTuple):
     """Bins of roughly equal population. The arithmetic suits both NumPy arrays and column expressions."""
@@ -21,6 +25,7 @@ class Axis(NamedTuple):
     centre: float
     spread: float
     bins: int
+    logarithmic: bool = False
 
     @classmethod
     def fit(cls, sample: Floats, bins: int) -> "Axis":
@@ -29,16 +34,41 @@ class Axis(NamedTuple):
 
     def position(self, value: Any) -> Any:
         """From 0 to just under `bins`. Tails are squeezed, so no outlier can crowd the rest together."""
-        offset = value - self.centre
-        size = abs(offset) if isinstance(offset, np.ndarray) else offset.abs()
-        return (offset / (size + self.spread) + 1) * (self.bins * (0.5 - 1e-9))
+        if isinstance(value, np.ndarray):
+            offset = (np.log(value.clip(LEAST)) if self.logarithmic else value) - self.centre
+            size = np.abs(offset)
+        else:
+            offset = (value.clip(LEAST).log() if self.logarithmic else value) - self.centre
+            size = offset.abs()
+        size += self.spread
+        offset /= size
+        offset += 1
+        offset *= self.bins * (0.5 - 1e-9)
+        return offset
 
 
 def axes(benefit: Floats, baseline: Floats, cells: int) -> tuple[Axis, Axis]:
-    """Fitted to a sample. Where baselines are few, the benefit gets the bins that they leave unused."""
-    down = Axis.fit(baseline, max(int(cells**0.5), 1))
-    used = len(np.unique(down.position(baseline).astype(int)))
-    return Axis.fit(benefit, max(cells // used, 1)), down
+    """Fitted to a sample. Where baselines are few, the benefit gets some of the bins that they leave unused."""
+
+    def fit(sample: Floats, bins: int) -> Axis:
+        low, centre, high = np.quantile(sample, [0.1, 0.5, 0.9])
+        if low > 0 and high - centre > 2 * (centre - low) > 0:
+            return Axis.fit(np.log(sample.clip(LEAST)), bins)._replace(logarithmic=True)
+        return Axis.fit(sample, bins)
+
+    def used(axis: Axis) -> int:
+        return len(np.unique(axis.position(baseline).astype(int)))
+
+    down = fit(baseline, side := max(int(cells**0.5), 1))
+    rows = used(down)
+    while down.bins > 1 and used(fewer := down._replace(bins=down.bins // 2)) == rows:
+        down = fewer
+    return fit(benefit, min(cells // rows, 6 * side)), down
+
+
+def cells_for(rows: float, blocks: int) -> int:
+    """Enough that the corners cost about as much as the straddling rows, and the tally stays small."""
+    return int(min(0.6 * rows ** (2 / 3), 2e7 / blocks)) + 1
 
 
 class Band(NamedTuple):
@@ -48,7 +78,7 @@ class Band(NamedTuple):
     cells: Ints  # cells that straddle the cut-off
     places: float  # left for their people
     ranking: Additive  # orders their people as the welfare function does
-    low: float  # the cut-off's score by that ranking is between these
+    low: float  # the band is right if the cut-off's score by that ranking is between these
     high: float
 
 
@@ -63,23 +93,55 @@ class Grid:
     def sizes(self) -> Floats:
         return np.asarray(self.people.sum(axis=1))
 
+    def totals(self, bands: Sequence[Band]) -> list[tuple[Floats, float]]:
+        """For each band, the people by block and the total benefit of the cells that are wholly selected."""
+        inside = np.array([band.inside for band in bands], dtype=float)
+        return list(zip(inside @ self.people, (inside @ self.gain).tolist()))
+
     def band(self, function: Additive, places: float, side: int) -> Band:
-        band = self._narrow(
-            function, np.arange(len(self.sizes)), np.zeros(len(self.sizes), bool), places, side
-        )
+        """Sure to be right, since it allows for everyone being at either corner of their cell."""
+        band = self._sure(function, places, side, slice(None))
         if side > 0 and len(band.cells) and np.ptp(self.baseline[:, band.cells]) == 0:
             # One baseline: the benefit orders these people, even where large alphas blur their scores.
-            return self._narrow(AlphaFair(0.0), band.cells, band.inside, band.places, side)
+            inner = self._sure(AlphaFair(0.0), band.places, side, band.cells)
+            band.inside[band.cells[inner.inside]] = True
+            return inner._replace(inside=band.inside, cells=band.cells[inner.cells])
         return band
 
-    def _narrow(self, function: Additive, cells: Ints, inside: Bools, places: float, side: int) -> Band:
-        (least, most), baselines, sizes = self.benefit[:, cells], self.baseline[:, cells], self.sizes[cells]
+    def likely_band(self, function: Additive, places: float, side: int) -> Band | None:
+        """About half as many rows, around the cut-off that there would be with everyone in mid-cell."""
+        if self._few_baselines:  # the sure band is thin already
+            return None
+        floor, ceiling = self._corners(function, side, slice(None))
+        with np.errstate(invalid="ignore"):
+            guess = last_score(np.fmax(floor / 2 + ceiling / 2, floor), self.sizes, places)
+            around = np.flatnonzero((floor <= guess) & (guess <= ceiling))
+            margin = _MARGIN * float(np.median(ceiling[around] - floor[around]))
+        if not np.isfinite(guess + margin):
+            return None
+        return _band(function, places, self.sizes, floor, ceiling, guess - margin, guess + margin)
+
+    @cached_property
+    def _few_baselines(self) -> bool:
+        return bool(self.sizes[self.baseline[0] == self.baseline[1]].sum() > self.sizes.sum() / 2)
+
+    def _sure(self, function: Additive, places: float, side: int, cells: Ints | slice) -> Band:
+        corners, sizes = self._corners(function, side, cells), self.sizes[cells]
+        low, high = (last_score(scores, sizes, places) for scores in corners)
+        return _band(function, places, sizes, *corners, low, high)
+
+    def _corners(self, function: Additive, side: int, cells: Ints | slice) -> tuple[Floats, Floats]:
+        """The least and the greatest score that anyone in each cell could have."""
+        (least, most), baselines = self.benefit[:, cells], self.baseline[:, cells]
         worst, best = baselines[::-1] if side > 0 else baselines
         # A corner can lie where utility is undefined, though none of the cell's people do.
         floor = np.fmax(function.score(least, worst, side), -np.inf)
-        ceiling = np.fmin(function.score(most, best, side), np.inf)
-        low, high = last_score(floor, sizes, places), last_score(ceiling, sizes, places)
-        above = floor > high + 4 * rounding(high)
-        straddling = ~above & (ceiling >= low - 4 * rounding(low))
-        inside[cells[above]] = True
-        return Band(inside, cells[straddling], places - float(sizes[above].sum()), function, low, high)
+        return floor, np.fmin(function.score(most, best, side), np.inf)
+
+
+def _band(
+    function: Additive, places: float, sizes: Floats, floor: Floats, ceiling: Floats, low: float, high: float
+) -> Band:
+    inside = floor > high + 4 * rounding(high)
+    straddling = np.flatnonzero(~inside & (ceiling >= low - 4 * rounding(low)))
+    return Band(inside, straddling, places - float((sizes * inside).sum()), function, low, high)

@@ -1,0 +1,72 @@
+"""The arithmetic that an engine does for each person, in SQL that Spark and DuckDB read alike.
+
+Each step is a column of its own. As one expression, or through Narwhals' guarded logarithm, Spark takes long to
+plan it and generates a method that is too long for Java to compile.
+"""
+
+import math
+
+import narwhals as nw
+import numpy as np
+
+from welfair._arrays import Floats
+from welfair._data import engines
+from welfair._data.source import Frame
+from welfair._welfare.additive import AlphaFair
+from welfair._welfare.grid import LEAST, Axis
+
+FLAT = 1e-8  # this near alpha 1, the logarithm is closer than the engine's powers
+_LEXIMIN = 1e300  # stands for an infinite alpha
+
+
+def finite(function: AlphaFair) -> float:
+    return min(function.parameter, _LEXIMIN)
+
+
+def error(score: float) -> float:
+    """More than the engine's score can be wrong by, so no bin may be narrower."""
+    return 2e-9 + 2e-14 * abs(score)
+
+
+def axis(scores: Floats) -> Axis:
+    """Over a sample's scores."""
+    return Axis.fit(np.r_[scores[np.isfinite(scores)], 0.0], 0)
+
+
+def with_score(frame: Frame) -> Frame:
+    """`Additive.log_differential` from `benefit`, `baseline` and `alpha`, without log1p and expm1."""
+    return engines.with_sql(
+        frame,
+        amount=f"greatest(abs(benefit), {LEAST})",
+        low="baseline + least(benefit, 0)",
+        ratio=f"greatest(amount / greatest(low, 1e-100), {LEAST})",
+        span="case when ratio < 1e-5 then ratio * (1 - ratio / 2) else ln(1 + ratio) end",
+        rise="case when alpha = 0 then 0 else (1 - alpha) * span end",
+        curve="case when abs(rise) < 1e-5 then 1 + rise / 2 else (exp(rise) - 1) / rise end",
+        score=f"case when alpha = 0 then ln(amount) when alpha = {_LEXIMIN} then -low "
+        "else ln(span * curve) + (1 - alpha) * ln(greatest(low, 1e-100)) end",
+    )
+
+
+def with_position(frame: Frame, bins: int) -> Frame:
+    """`position` rises with the differential: by bins about `centre` and `spread`, with the benefit's sign.
+
+    People with no benefit are at 0, and everyone else at least twice `bins` from there.
+    """
+    place = Axis(nw.col("centre"), nw.col("spread"), bins).position(nw.col("score"))  # type: ignore[arg-type]
+    frame = with_score(frame).with_columns(place=place)
+    return engines.with_sql(
+        frame, position=f"cast(sign(benefit) as bigint) * cast(floor(place) + {2 * bins} as bigint)"
+    )
+
+
+def with_utilities(frame: Frame, unit: float) -> Frame:
+    """`rejected` and `chosen`: U of the baseline and of the outcome at 1 - alpha = `power`, up to a factor."""
+    for name, utility in {"rejected": "baseline", "chosen": "baseline + benefit"}.items():
+        steps = {
+            f"{name}_log": f"ln(greatest({utility}, {LEAST})) - {math.log(unit):.17e}",
+            name: f"case when power = 1 then {utility} when abs(power) < {FLAT} then {name}_log "
+            f"else exp(greatest(least(power * {name}_log, 700), -700)) end",
+        }
+        frame = engines.with_sql(frame, **steps)
+    return frame
