@@ -193,3 +193,15 @@ def test_someone_who_breaks_even_is_neither_helped_nor_harmed():
     people = {"p": [0.3, 0.95], "b": [10, 20]}
     chosen = wf.select(people, score="p", gain=7, loss=3, baseline="b", capacity=1, alpha="inf")
     assert chosen.selected.tolist() == [False, True]
+
+
+def test_a_lazy_frame_whose_order_changes_between_reads_keeps_each_row_together():
+    generator = np.random.default_rng(0)
+    people = pl.DataFrame({"id": range(400), "a": generator.random(400), "b": 1.0})
+    people = people.with_columns(g=(pl.col("a") > 0.5).cast(pl.String), text=pl.col("a").cast(pl.String))
+    shuffled = people.lazy().map_batches(lambda rows: rows[generator.permutation(len(rows))])
+    utilities = {"benefit": "a", "baseline": "b", "capacity": 100}
+    chosen = wf.select(shuffled, **utilities).table.filter("selected")
+    assert sorted(chosen["id"]) == sorted(people.top_k(100, by="a")["id"])
+    assert wf.sweep(shuffled, group="g", **utilities).groups[0].selection_rate[0] == 0
+    assert wf.audit(shuffled, group="g", decision="text > 0.5").groups["selection_rate"].to_list() == [0, 1]

@@ -15,7 +15,8 @@ FilePath = str | os.PathLike[str]
 def check_target(path: FilePath, source: Path | None = None) -> Path:
     """Refuse, before any work is done, an output that cannot be written or would replace the input."""
     target = Path(path).expanduser().resolve()
-    if source and ((target.exists() and target.samefile(source)) or source.resolve() in target.parents):
+    inputs = [source.resolve()] if source and source.exists() else []
+    if any(each in target.parents or (target.exists() and target.samefile(each)) for each in inputs):
         raise InputError(f'"{path}" is the input, or inside it. Choose another name for the output.')
     if not target.parent.is_dir():
         raise InputError(f'Cannot write "{path}": its folder does not exist. Create the folder first.')

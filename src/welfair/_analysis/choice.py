@@ -86,7 +86,8 @@ class LocalChoice(Choice):
 
     def with_parity(self, name: str, tolerance: float, min_group: int) -> "LocalChoice":
         from welfair._analysis.costs import priced
-        from welfair._welfare.constrained import Policies, Unmet
+        from welfair._welfare.constrained import Policies
+        from welfair._welfare.programme import Incomparable, Unmet
 
         task, groups = self.task, self.task.tables[-1]
         reckoning = Reckoning(self._crowd, task.function, np.zeros(0), fill=task.fill)
@@ -97,12 +98,15 @@ class LocalChoice(Choice):
             ranked = policies.best(name, tolerance)
         except Unmet as unmet:
             remedy = f"Try a larger --tolerance, another capacity{'' if task.fill else ', --fill'} or another parity."
-            remedy = "Check --group and --qualified." if "two groups" in str(unmet) else remedy
+            remedy = "Check --group and --qualified." if isinstance(unmet, Incomparable) else remedy
             raise InputError(f"Cannot select with {PARITIES[name].title}: {unmet}. {remedy}") from None
         chance = reckoning.ranking.unsorted(ranked)
 
         def gap(values: Floats | Bools) -> float | None:
-            parts = (self.people.sum_by_group(values, len(groups.of_block)), self._crowd.everyone)
+            parts = (
+                self.people.sum_by_group(each, len(groups.of_block))
+                for each in (values, np.ones(len(values)))
+            )
             counts = Counts.of(*(groups.collect(part.reshape(-1, 3))[:-1][bound] for part in parts))
             rates = [RATES[rate](counts) for rate in PARITIES[name].rates]
             return defined(np.max([np.fmax.reduce(rate) - np.fmin.reduce(rate) for rate in rates]))
@@ -189,7 +193,7 @@ class LocalChoice(Choice):
         if self.parity or self.task.function.uses_groups:
             return f"{'The parity' if self.parity else 'This welfare function'} works on groups"
         for groups in self.task.tables if self.task.function != AlphaFair(0) else ():
-            sizes = groups.total(self._crowd.everyone)
+            sizes = groups.sums[:, 1].sum(axis=(1, 2))
             means = by_group(groups, self.people, self.people.baseline) / np.maximum(sizes, 1)
             by_group_alone = np.allclose(
                 self.people.baseline, means[groups.of_block[self.people.group]], 1e-9, 0

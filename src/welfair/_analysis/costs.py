@@ -11,7 +11,8 @@ from welfair._parity.rates import PARITIES, divide
 from welfair._parity.samples import UNSEEN, defined
 from welfair._parity.tally import Groups, Name
 from welfair._progress import progress
-from welfair._welfare.constrained import Policies, Unmet
+from welfair._welfare.constrained import Policies
+from welfair._welfare.programme import Unmet
 
 Effect = Literal["gains", "loses", "unchanged"]
 

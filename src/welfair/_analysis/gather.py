@@ -38,7 +38,9 @@ def gather(dataset: Dataset, finest: Groups, function: Welfare, places: float, r
         frame = people.columns(dataset, "block")
 
     if not dataset.columns.in_engine:
-        table = people.rows(dataset, frame, function.needs_positive)[1]
+        everyone, table = people.rows(dataset, frame, function.needs_positive)
+        if people.worth_merging(table):
+            everyone = people.as_people(table := people.merged(table))
     else:
         require_alpha(dataset, function)
         rows = people.counted(dataset, function.needs_positive)
@@ -49,8 +51,8 @@ def gather(dataset: Dataset, finest: Groups, function: Welfare, places: float, r
             if resamples:
                 raise not_in_engine(dataset, "--resamples")
             return Gathering(RemoteCrowd(remote, places), None)
-    table = people.merged(table)
-    crowd = LocalCrowd(people.as_people(table), places, finest.of_block)
+        everyone = people.as_people(table := people.merged(table))
+    crowd = LocalCrowd(everyone, places, finest.of_block)
     if isinstance(function, Custom):
         function.check(crowd.people)
     return Gathering(crowd, table)

@@ -16,6 +16,7 @@ from welfair._capacity import Capacity
 from welfair._data import people, utilities
 from welfair._data.cells import Reading
 from welfair._data.dataset import Dataset, as_list
+from welfair._data.frames import read_once
 from welfair._data.output import kind_of
 from welfair._errors import InputError, listing, suggestion
 from welfair._files import FilePath
@@ -75,7 +76,7 @@ def select(
     limit = None if capacity is None else Capacity.parse(capacity)
     whole_number("--min-group", min_group)
 
-    dataset = Dataset(data, Reading(sheet, encoding, decimal, date_format), group, **roles)
+    dataset = Dataset(read_once(data), Reading(sheet, encoding, decimal, date_format), group, **roles)
     if output is not None:
         kind_of(output, dataset.source.origin.path)
     dataset.resolve()

@@ -59,7 +59,7 @@ def audit(
         In the report, withhold the figures of groups with fewer people.
     """
     if report:
-        check_target(report, Path(file) if Path(file).exists() else None)
+        check_target(report, Path(file).expanduser())
     elif hide_below:
         raise InputError("--hide-below withholds figures from the report. Add --report FILE.html.")
     result = wf.audit(

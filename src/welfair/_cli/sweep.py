@@ -42,7 +42,7 @@ def sweep(
         Draw the fair selection rates to this .png, .svg or .pdf file.
     """
     if plot:
-        check_target(plot, Path(file) if Path(file).exists() else None)
+        check_target(plot, Path(file).expanduser())
     others = flags.arguments(utilities, comparing, reading)
     result = wf.sweep(file, group=group, capacity=capacity, qualified=qualified, alphas=alphas, **others)
     if plot:

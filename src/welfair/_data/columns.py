@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import narwhals as nw
@@ -27,6 +27,7 @@ class Columns:
         self.notes = list(source.notes)
         self._percentages: set[str] = set()
         self._schema = source.frame.collect_schema()
+        self._steady = source.steady
         self._slots: dict[str, str] = {}
         self._spellings: dict[str, list[Any]] = {}
         self._derived: set[str] = set()
@@ -40,6 +41,19 @@ class Columns:
 
     def keep(self, rows: nw.Expr) -> None:
         self.frame = self.frame.filter(rows)
+
+    def steady_frame(self) -> Frame:
+        """`frame`, for reads whose rows will be put side by side."""
+        if not self._steady:
+            self.frame, self._steady = nw.from_native(self.collect(self.frame).lazy()), True
+        return self.frame
+
+    def encode(self, prepared: Sequence[str]) -> None:
+        """Have Polars hash these columns' text now, and not again each time that they are read."""
+        schema = self.frame.collect_schema()
+        if not self.in_engine and (text := [name for name in prepared if schema[name] == nw.String]):
+            codes = (pl.col(name).cast(pl.Categorical(pl.Categories.random())) for name in text)
+            self._attach(self.collect(nw.from_native(self.steady_frame().to_native().select(codes))))
 
     def dtype(self, name: str) -> nw.dtypes.DType:
         return self._schema[self.slot(name)]
@@ -182,11 +196,14 @@ class Columns:
                 f'Column "{name}" is not of a {kind} type. In {self.source.origin.name}, cast it first.'
             )
         if target not in self._derived:
-            text, rows = self.collect(self.frame.select(self.raw(name).cast(nw.String), ROW))
-            values = read(text.alias(name), rows).alias(target).to_frame().lazy()
-            self.frame = nw.from_native(pl.concat([self.frame.to_native(), values], how="horizontal"))
+            text, rows = self.collect(self.steady_frame().select(self.raw(name).cast(nw.String), ROW))
+            self._attach(read(text.alias(name), rows).alias(target).to_frame())
             self._derived.add(target)
         return nw.col(target)
+
+    def _attach(self, values: pl.DataFrame) -> None:
+        others = self.frame.to_native().drop(values.columns, strict=False)
+        self.frame = nw.from_native(pl.concat([others, values.lazy()], how="horizontal"))
 
     def slot(self, name: str) -> str:
         """The frame's name for a column. Copies under the same name must agree."""

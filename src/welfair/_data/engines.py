@@ -1,6 +1,6 @@
 """The few things that Narwhals leaves to each engine."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,29 +15,13 @@ from welfair._progress import display, progress
 def collect(query: Frame, name: str, *, streaming: bool = True) -> pl.DataFrame:
     """Streaming keeps memory low; without it, a column that is only passed along is not copied."""
     if not query.implementation.is_polars():
-        with _short_methods(query):
-            table: pl.DataFrame = query.collect(backend="polars").to_native()
+        table: pl.DataFrame = query.collect(backend="polars").to_native()
         return table
     try:
         native: pl.LazyFrame = query.to_native()
         return native.collect(engine="streaming" if streaming else "in-memory")
     except (pl.exceptions.PolarsError, OSError) as error:
         raise unreadable(name, error) from error
-
-
-@contextmanager
-def _short_methods(query: Frame) -> Iterator[None]:
-    """Java interprets a method of over 8,000 bytes, ten times as slowly. Have Spark split such a stage."""
-    if query.implementation.is_duckdb():
-        yield
-        return
-    settings, key = query.to_native().sparkSession.conf, "spark.sql.codegen.hugeMethodLimit"
-    before = settings.get(key)
-    settings.set(key, "8000")
-    try:
-        yield
-    finally:
-        settings.set(key, before)
 
 
 @contextmanager
@@ -106,18 +90,6 @@ def with_ticket(frame: Frame, seed: int) -> Frame:
     """Add `__ticket`, a seeded draw from 0 to 1 for each row."""
     in_duckdb = f"hash(hash(row_number() over (), {seed:d})) / 2^64"
     return with_sql(frame, __ticket=in_duckdb if frame.implementation.is_duckdb() else f"rand({seed:d})")
-
-
-def encoded(frame: Frame, columns: Sequence[str], name: str) -> Frame:
-    """The same rows, where Polars hashes these columns' text now, and not again each time that it is read."""
-    schema = frame.collect_schema()
-    if not (
-        frame.implementation.is_polars() and (text := [each for each in columns if schema[each] == nw.String])
-    ):
-        return frame
-    native = frame.to_native()
-    codes = native.select(pl.col(each).cast(pl.Categorical(pl.Categories.random())) for each in text)
-    return _wrapped(pl.concat([native.drop(text), collect(_wrapped(codes), name).lazy()], how="horizontal"))
 
 
 def recoded(frame: Frame, column: str, numbers: Mapping[Any, int], target: str) -> Frame:

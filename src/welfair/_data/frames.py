@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
@@ -12,7 +13,7 @@ from narwhals import dependencies
 from welfair._data import engines
 from welfair._data.cells import Reading
 from welfair._data.formula import Request
-from welfair._data.source import Origin, Source, numbered, positions, slot
+from welfair._data.source import ROW, Origin, Source, numbered, positions, slot
 from welfair._errors import InputError
 
 _IN_MEMORY = Origin("a table in memory")
@@ -25,8 +26,12 @@ def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Sour
         return open_file(os.fspath(data), requests, reading)
     if isinstance(data, nw.DataFrame | nw.LazyFrame):
         data = data.to_native()
-    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+    if isinstance(data, pl.DataFrame):
         return from_polars(data, _IN_MEMORY)
+    if isinstance(data, pl.LazyFrame):  # after a join or a group-by, its order can change from read to read
+        source = from_polars(data, _IN_MEMORY)
+        used = source.frame.select(ROW, *map(slot, positions(source.header, requests)))
+        return replace(source, frame=used, steady=False)
     if dependencies.is_pandas_dataframe(data):  # a named index is data, often the identifier
         levels = [(name, data.index.get_level_values(at)) for at, name in enumerate(data.index.names)]
         named = [(name, level.to_series(data.index)) for name, level in levels if name and name not in data]
@@ -43,6 +48,14 @@ def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Sour
     raise InputError(
         f"Cannot read a {type(data).__name__}. Give a file's path, a dict of arrays, or a pandas, Polars, "
         "PyArrow, DuckDB or Spark table."
+    )
+
+
+def read_once(data: Any) -> Any:
+    """Collect a Polars query, for a job whose results must line up with its rows."""
+    native = nw.to_native(data, pass_through=True)
+    return (
+        engines.collect(nw.from_native(native), _IN_MEMORY.name) if isinstance(native, pl.LazyFrame) else data
     )
 
 

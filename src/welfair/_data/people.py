@@ -20,7 +20,7 @@ _ALWAYS_MERGE = 50_000  # rows
 def tally_blocks(dataset: Dataset, unknown: Sequence[str]) -> Tally:
     """Count everyone, and prepare `__block`: their cell of the tally, times three, plus their label's position."""
     columns, keys = dataset.columns, [f"__key{at}" for at in range(len(dataset.keys))]
-    columns.frame = engines.encoded(columns.frame, keys, dataset.source.origin.name)
+    columns.encode(keys)
     tally = dataset.tally(unknown)
     stride, combined = 1, np.zeros(len(tally.codes), int)
     for at, naming in reversed(list(enumerate(dataset.namings))):
@@ -44,7 +44,7 @@ def tally_blocks(dataset: Dataset, unknown: Sequence[str]) -> Tally:
 def columns(dataset: Dataset, *prepared: str) -> Frame:
     """`benefit` and `baseline`, `count` and `weight` where they were named, and these others."""
     names = ["benefit", "baseline", *(role for role in ("count", "weight") if role in dataset), *prepared]
-    return dataset.columns.frame.select(**{name: nw.col(f"__{name}") for name in names})
+    return dataset.columns.steady_frame().select(**{name: nw.col(f"__{name}") for name in names})
 
 
 def counted(dataset: Dataset, positive: bool) -> int:
@@ -60,7 +60,10 @@ def counted(dataset: Dataset, positive: bool) -> int:
 
 def rows(dataset: Dataset, frame: Frame, positive: bool) -> tuple[People, pl.DataFrame]:
     """Everyone in memory, in the table's order."""
-    table = dataset.columns.collect(frame, streaming=bool(dataset.keys)).rechunk()
+    # Utilities that are only passed along are not copied, and the block is computed a batch at a time.
+    table = dataset.columns.collect(frame.drop("block", strict=False), streaming=False).rechunk()
+    if dataset.keys:
+        table = table.hstack(dataset.columns.collect(frame.select("block")).rechunk())
     if table.is_empty():
         raise dataset.empty()
     if not (people := as_people(table)).within(utilities.least(positive), utilities.LARGEST):
@@ -79,10 +82,12 @@ def kinds(frame: Frame) -> Frame:
     return frame.group_by([name for name in names if name != "count"]).agg(count)
 
 
+def worth_merging(table: pl.DataFrame) -> bool:
+    return len(table) <= _ALWAYS_MERGE or has_few_kinds(table.sample(20_000, with_replacement=True, seed=0))
+
+
 def merged(table: pl.DataFrame) -> pl.DataFrame:
-    """The kinds in a fixed order, unless there are too many for that to pay."""
-    if len(table) > _ALWAYS_MERGE and not has_few_kinds(table.sample(20_000, with_replacement=True, seed=0)):
-        return table
+    """The kinds, in a fixed order."""
     found: pl.DataFrame = kinds(nw.from_native(table.lazy())).to_native().sort(pl.all()).collect().rechunk()
     return found.drop("count") if (found["count"] == 1).all() else found
 

@@ -75,6 +75,7 @@ class Source:
     notes: tuple[str, ...] = ()
     points_unclear: bool = False  # the file gives reason to think that 1.234 may be over a thousand
     all_text: bool = False  # the format has no types
+    steady: bool = True  # each read gives the rows in the same order
 
     def formula(self, request: Request) -> Formula:
         return parse(request, self.header)

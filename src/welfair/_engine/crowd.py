@@ -43,8 +43,8 @@ class RemoteCrowd(Crowd):
         frame = self._around_cutoffs(bands, [band.cells for band in bands])
         table = self.remote.totals(frame, "abs(bin) < 2", "query", "bin", "block", welfare=False)
         shares = []
-        for query, (band, (sure, benefit)) in enumerate(zip(bands, grid.totals(bands))):
-            part = table.filter(pl.col("query") == query)
+        for query, band in enumerate(bands):
+            part, (sure, benefit) = table.filter(pl.col("query") == query), grid.totals(band)
             near, above = kinds(part.filter(pl.col("bin").abs() < 2)), part.filter(pl.col("bin") == 2)
             more = np.bincount(above["block"], above["size"], blocks)
             among = Shares.of(near, band.ranking.cut(near, band.places - more.sum()), blocks)

@@ -63,8 +63,8 @@ class Additive(Welfare):
         side = 1 if places <= helped else side_of_cut(helped, people.sum(people.benefit == 0), places)
         score = partial(self.score, side=side)
         if len(people) >= FROM_ROWS and people.weight is None and least_baseline > 0 and side:
-            above, rows, low, high = bracket(people, places, score, side)
-            if inner := self.cut_between(people[rows], places - people.sum(above), side, low, high):
+            above, rows, rest, low, high = bracket(people, places, score, side)
+            if inner := self.cut_between(rest, places - people.sum(above), side, low, high):
                 above[rows[inner.above]] = True
                 return Cut(above, rows[inner.level], inner.share)
         return cut(people, score(people.benefit, people.baseline), places)

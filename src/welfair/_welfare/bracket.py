@@ -21,6 +21,7 @@ _RANGES = 2048
 class Bracket(NamedTuple):
     above: Bools
     open: Ints  # rows still to be scored
+    people: People  # of those rows
     low: float  # all this holds only if the cut-off's score turns out to lie between these
     high: float
 
@@ -56,11 +57,13 @@ def bracket(people: People, places: float, score: Callable[[Floats, Floats], Flo
     sure, short = np.r_[np.inf, sure, np.inf], np.r_[-np.inf, short, -np.inf]  # beyond the sample's baselines
     above = np.empty(len(people), bool)
 
-    def settle(rows: slice) -> Ints:
-        ranges = people.baseline[rows].view(np.int64) >> shift
+    def settle(rows: slice) -> tuple[Ints, Floats, Floats]:
+        benefit, baseline = people.benefit[rows], people.baseline[rows]
+        ranges = baseline.view(np.int64) >> shift
         ranges -= (first >> shift) - 1
-        np.greater_equal(people.benefit[rows], sure.take(ranges, mode="clip"), out=above[rows])
-        contends = people.benefit[rows] > short.take(ranges, mode="clip")
-        return np.flatnonzero(contends ^ above[rows]) + int(rows.start)
+        np.greater_equal(benefit, sure.take(ranges, mode="clip"), out=above[rows])
+        left = np.flatnonzero((benefit > short.take(ranges, mode="clip")) ^ above[rows])
+        return left + rows.start, benefit[left], baseline[left]  # taken while they are in the cache
 
-    return Bracket(above, np.concatenate(threads.each(settle, threads.blocks(len(people)))), low, high)
+    rows, benefit, baseline = map(np.concatenate, zip(*threads.each(settle, threads.blocks(len(people)))))
+    return Bracket(above, rows, People(benefit, baseline), low, high)

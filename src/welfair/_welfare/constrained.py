@@ -11,11 +11,9 @@ import numpy as np
 from welfair._arrays import Bools, Floats, Ints
 from welfair._parity.rates import PARITIES, RATES, Counts, divide
 from welfair._welfare import threads
-from welfair._welfare.programme import Limit, Line, Plan, Programme, Unmet
+from welfair._welfare.programme import Incomparable, Limit, Line, Plan, Programme, Unmet
 from welfair._welfare.queues import Queue, Ranking
 from welfair._welfare.scan import Point, lowest
-
-__all__ = ["Policies", "Unmet"]
 
 MOST_CONSTRAINED = 100  # groups
 _HUGE = 600.0  # the log of the largest differential, over the cut-off's, that sums can hold
@@ -37,7 +35,7 @@ class Policies:
         if self.bound > MOST_CONSTRAINED:
             raise Unmet(f"there are over {MOST_CONSTRAINED} groups to hold equal; use broader groups")
         if self.bound < 2:
-            raise Unmet("nothing to compare: there are fewer than two groups")
+            raise Incomparable("nothing to compare: there are fewer than two groups")
         if self.places <= 0:
             raise Unmet("nobody is selected")
         if parity == "predictive_parity":
@@ -112,7 +110,7 @@ class Policies:
             if bottom[0] > 1e-9
         ]
         if len(limits) < 2:
-            raise Unmet(f"fewer than two groups have a {RATES[rate].title}")
+            raise Incomparable(f"fewer than two groups have a {RATES[rate].title}")
         return limits
 
     def _common_precision(self, tolerance: float) -> Plan | None:
@@ -121,7 +119,7 @@ class Policies:
         hits, picks = self._parts("precision", 0)
         lines = [line for line in range(self.bound) if picks @ self._queues[line].by_label[:, -1] > 0]
         if len(lines) < 2:
-            raise Unmet(f"fewer than two groups have a {RATES['precision'].title}")
+            raise Incomparable(f"fewer than two groups have a {RATES['precision'].title}")
 
         def curve(people: Floats) -> Floats:
             return divide(*np.einsum("wl,lk->wk", [hits, picks], people))

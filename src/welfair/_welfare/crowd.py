@@ -4,7 +4,7 @@ A block is a set of people whom the caller wants counted together, such as one g
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from welfair._welfare.moments import pooled
 from welfair._welfare.people import People
 
 _GRID_FROM = 20_000  # rows
+_THREADS_FROM = 4_000_000
 
 
 class Shares(NamedTuple):
@@ -81,10 +82,12 @@ class LocalCrowd(Crowd):
 
     @cached_property
     def signs(self) -> Floats:  # type: ignore[override]
+        if len(self.people) >= _GRID_FROM and self.people.ends[0, 0] > 0:
+            return np.outer([0, 0, 1], self._cells.grid.people.sum(axis=0))
+
         def count(rows: slice) -> Floats:
             part = self.people[rows]
-            sign = 1 if self.people.ends[0, 0] > 0 else np.sign(part.benefit).astype(np.intp)
-            codes = part.codes + (sign + 1) * len(self.groups)
+            codes = (np.sign(part.benefit).astype(np.intp) + 1) * len(self.groups) + part.codes
             return np.asarray(np.bincount(codes, part.weight, 3 * len(self.groups)), dtype=float)
 
         return np.reshape(sum(threads.each(count, threads.blocks(len(self.people)))), (3, -1))
@@ -107,25 +110,21 @@ class LocalCrowd(Crowd):
             return threads.each(lambda function: self.value(function, self.choose(function)), functions)
         cells, moments = self._cells, self._cells.moments
 
-        def value(function: Any) -> float:
-            band, near, cut = self._settle(function)
+        def value(function: Any, band: Band, near: People, cut: Cut) -> float:
             standing, wide = moments.condensed(function, band)
             chosen, rejected = (cells.people(wide[band.inside[wide] == side]) for side in (True, False))
             return pooled(function, (standing, 0.0), (rejected, 0.0), (chosen, 1.0), (near, cut.chance))
 
-        return threads.each(value, functions)
+        return self._through_grid(functions, value)
 
     def shares(self, functions: Sequence[Welfare]) -> list[Shares]:
         if not self._suits_grid(functions, Additive):
             return [self._directly(function) for function in functions]
-        grid = self._cells.grid
 
-        def near(function: Any) -> tuple[Band, Shares]:
-            band, people, cut = self._settle(function)
-            return band, Shares.of(people, cut, len(self.groups))
+        def shares(_: Additive, band: Band, near: People, cut: Cut) -> Shares:
+            return Shares.of(near, cut, len(self.groups)).plus(*self._cells.grid.totals(band))
 
-        bands, found = zip(*threads.each(near, functions))
-        return [shares.plus(*sure) for shares, sure in zip(found, grid.totals(bands))]
+        return self._through_grid(functions, shares)
 
     def _directly(self, function: Welfare) -> Shares:
         if isinstance(function, Additive):
@@ -141,13 +140,24 @@ class LocalCrowd(Crowd):
     def _cells(self) -> Cells:
         return Cells(self.people, len(self.groups))
 
-    def _settle(self, function: Additive) -> tuple[Band, People, Cut]:
-        """The band that holds the cut-off, its people, and the selection among them."""
-        cells = self._cells
-        if band := cells.grid.likely_band(function, self.places, self.side):
+    def _through_grid(
+        self, functions: Sequence[Any], read: Callable[[Additive, Band, People, Cut], Any]
+    ) -> list[Any]:
+        """`read` is given each function, the band that holds its cut-off, its people, and their selection."""
+        cells, places, side = self._cells, self.places, self.side
+
+        def settle(guess: tuple[Additive, Band | None]) -> Any:
+            function, band = guess
+            if band:
+                near = cells.people(band.cells)
+                if cut := function.cut_between(near, band.places, side, band.low, band.high):
+                    return read(function, band, near, cut)
+            band = cells.grid.band(function, places, side)
             near = cells.people(band.cells)
-            if cut := function.cut_between(near, band.places, self.side, band.low, band.high):
-                return band, near, cut
-        band = cells.grid.band(function, self.places, self.side)
-        near = cells.people(band.cells)
-        return band, near, band.ranking.cut(near, band.places)
+            return read(function, band, near, band.ranking.cut(near, band.places))
+
+        guesses = [(function, cells.grid.likely_band(function, places, side)) for function in functions]
+        # On short arrays, threads spend longer handing over the interpreter than they save.
+        return (
+            threads.each(settle, guesses) if len(self.people) >= _THREADS_FROM else list(map(settle, guesses))
+        )

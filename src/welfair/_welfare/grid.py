@@ -4,7 +4,6 @@ A score rises with the benefit and is monotone in the baseline, so a cell's corn
 Whole cells are then in or out, and only those that straddle the cut-off need their rows.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -93,10 +92,10 @@ class Grid:
     def sizes(self) -> Floats:
         return np.asarray(self.people.sum(axis=1))
 
-    def totals(self, bands: Sequence[Band]) -> list[tuple[Floats, float]]:
-        """For each band, the people by block and the total benefit of the cells that are wholly selected."""
-        inside = np.array([band.inside for band in bands], dtype=float)
-        return list(zip(inside @ self.people, (inside @ self.gain).tolist()))
+    def totals(self, band: Band) -> tuple[Floats, float]:
+        """The people by block, and the total benefit, of the cells that are wholly selected."""
+        starts, ends = np.flatnonzero(np.diff(band.inside, prepend=False, append=False)).reshape(-1, 2).T
+        return (self._before[ends] - self._before[starts]).sum(axis=0), float(self.gain[band.inside].sum())
 
     def band(self, function: Additive, places: float, side: int) -> Band:
         """Sure to be right, since it allows for everyone being at either corner of their cell."""
@@ -120,6 +119,10 @@ class Grid:
         if not np.isfinite(guess + margin):
             return None
         return _band(function, places, self.sizes, floor, ceiling, guess - margin, guess + margin)
+
+    @cached_property
+    def _before(self) -> Floats:
+        return np.cumulative_sum(self.people, axis=0, include_initial=True)
 
     @cached_property
     def _few_baselines(self) -> bool:

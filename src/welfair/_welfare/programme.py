@@ -7,23 +7,24 @@ wrongly takes or leaves are from the unconstrained cut-off. Unlike welfare itsel
 
 from collections.abc import Sequence
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linprog
-from scipy.sparse import csc_array
 
 from welfair._arrays import Floats, Ints
+from welfair._welfare.simplex import TOLERANCE, minimise
 
 ACCURACY = 1e-7  # the share of a plan's regret that a better plan might still save
 _CEILING = 1e7  # on scaled costs, beyond which the solver would lose the small ones
-_MET = 1e-9  # a violation that is only rounding
-_OPTIONS: Any = {"presolve": False, "primal_feasibility_tolerance": _MET, "dual_feasibility_tolerance": 1e-9}
 _STRIDE = 64  # cut-offs that are ruled out at a time
 
 
 class Unmet(Exception):
     """The parity has no best selection here. The message says why."""
+
+
+class Incomparable(Unmet):
+    """There are no two groups to hold equal, so no other tolerance or capacity would help."""
 
 
 class Line:
@@ -86,7 +87,7 @@ class Programme:
             plan = self._attempt(limits, elastic=False) if self._hopeful else None
             if not plan:
                 nearest = self._nearest(limits)
-                plan = self._attempt(limits, elastic=False) if nearest.regret <= _MET else None
+                plan = self._attempt(limits, elastic=False) if nearest.regret <= TOLERANCE else None
                 self._hopeful = plan is not None
                 if not plan:
                     return nearest
@@ -129,7 +130,7 @@ class Programme:
             plan = self._attempt(limits, elastic=True)
             if not plan:
                 raise Unmet("the solver failed")
-            if plan.regret <= _MET / 10 or not self._widen(limits, plan, plan.regret / 10):
+            if plan.regret <= TOLERANCE / 10 or not self._widen(limits, plan, plan.regret / 10):
                 return plan
 
     def _attempt(self, limits: Sequence[Limit], elastic: bool) -> Plan | None:
@@ -162,28 +163,17 @@ class Programme:
             bounds += [(0, np.inf)] * 2 * (rows - lines)
             cost = regret = np.r_[0 * regret, np.ones(2 * (rows - lines))]
 
-        values = np.concatenate([run for _, _, run in entries])
-        row_of = np.repeat([row for row, _, _ in entries], [len(run) for _, _, run in entries])
-        column_of = np.concatenate([np.arange(start, start + len(run)) for _, start, run in entries])
-        matrix: Any = csc_array((values, (row_of, column_of)), shape=(rows, len(cost)))
-        result = linprog(
-            cost,
-            A_eq=matrix,
-            b_eq=(np.arange(rows) <= lines).astype(float),
-            bounds=np.r_[np.tile([0, np.inf], (starts[-1], 1)), bounds],
-            method="highs-ds",
-            options=_OPTIONS,
-        )
-        if result.x is None or result.status:
+        ranges = np.r_[np.tile([0, np.inf], (starts[-1], 1)), bounds]
+        if not (solved := minimise(cost, ranges, entries, (np.arange(rows) <= lines).astype(float))):
             return None
-        used = np.where(result.x > 1e-12, result.x, 0)
+        used, prices = np.where(solved[0] > 1e-12, solved[0], 0), solved[1]
         odds = np.split(used[: starts[-1]], starts[1:-1])
         return Plan(
             not elastic,
             float(regret @ used),
             [pool[share > 0] for pool, share in zip(self.pool, odds)],
             [share[share > 0] / share.sum() for share in odds],
-            np.asarray(result.eqlin.marginals) * (1 if elastic else self.scale),
+            prices * (1 if elastic else self.scale),
         )
 
     def _widen(self, limits: Sequence[Limit], plan: Plan, enough: float) -> bool:
