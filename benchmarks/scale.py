@@ -1,6 +1,7 @@
 """welfair against itself: awkward data, ten times the rows, more rows than memory, and Spark."""
 
 import gzip
+import math
 import os
 import sys
 
@@ -89,6 +90,17 @@ def streaming(folder):
     )
 
 
+def agree(ours, theirs):
+    """To nine digits, all the way down."""
+    if isinstance(ours, dict):
+        return ours.keys() == theirs.keys() and agree(list(ours.values()), list(theirs.values()))
+    if isinstance(ours, list | tuple):
+        return len(ours) == len(theirs) and all(map(agree, ours, theirs))
+    return (
+        math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-12) if isinstance(ours, float) else ours == theirs
+    )
+
+
 def spark(folder):
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     from pyspark.sql import SparkSession
@@ -108,31 +120,27 @@ def spark(folder):
 
     def swept(data, alphas):
         result = wf.sweep(data, group="race", capacity="40%", alphas=np.linspace(0, 5, alphas), **UTILITIES)
-        return [rate for group in result.groups for rate in group.selection_rate]
+        return [result.rates.to_dicts(), result.welfare, result.price_of_fairness]
 
     def selected(data):
         summary = wf.select(data, group="race", capacity="40%", alpha=2.3, **UTILITIES).summary
         return [
             summary.welfare.optimal,
             summary.price_of_fairness,
-            *(g.selected for g in summary.tables[0].groups),
+            [g.selected for g in summary.tables[0].groups],
         ]
 
-    def audited(data):
-        result = wf.audit(data, group="sex", **RULES, **UTILITIES, alpha=2)
-        figures = result.welfare.optimal, result.welfare.actual, result.tables[0].loss.within_groups
-        return [
-            *figures,
-            result.welfare.fewer_places,
-            *result.groups["fair_rate"],
-            *result.groups["precision"],
-        ]
+    def audited(data, group):
+        result = wf.audit(data, group=group, **RULES, **UTILITIES, alpha=2).to_dict()
+        in_memory_only = {"parity_cost": None, "sensitivity": None}
+        return [result["welfare"], [table | in_memory_only for table in result["tables"]]]
 
     jobs = {
-        "`sweep`, 3 alphas": lambda data: swept(data, 3),
-        "`sweep`, 101 alphas": lambda data: swept(data, 101),
+        "`sweep` with welfare, 3 alphas": lambda data: swept(data, 3),
+        "`sweep` with welfare, 101 alphas": lambda data: swept(data, 101),
         "`select`, with its summary": selected,
-        "welfare `audit`": audited,
+        "welfare `audit` by race": lambda data: audited(data, "race"),
+        "welfare `audit` by sex, which differs only by chance": lambda data: audited(data, "sex"),
     }
     for name, job in jobs.items():
         expected = job(frame)
@@ -147,6 +155,6 @@ def spark(folder):
             "",
             passes,
             "the same answers",
-            np.allclose(found, expected, rtol=1e-9, atol=0),
+            agree(found, expected),
         )
     session.stop()

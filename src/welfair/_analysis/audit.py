@@ -15,13 +15,13 @@ from welfair._analysis.notes import data_notes
 from welfair._data import people, utilities
 from welfair._data.cells import Reading
 from welfair._data.dataset import Dataset, as_list
+from welfair._defaults import MIN_GROUP, TOLERANCE
 from welfair._errors import InputError
 from welfair._parity.informative import informative
 from welfair._parity.ll144 import BiasAudit, bias_audit
-from welfair._parity.parity_alpha import TOLERANCE
 from welfair._parity.samples import whole
 from welfair._parity.strata import within as stratify
-from welfair._parity.table import METHODS, MIN_GROUP, Standards, parity_table
+from welfair._parity.table import METHODS, Standards, parity_table
 from welfair._parity.tally import MISSING, YES, Groups, Tally
 from welfair._welfare import names
 

@@ -18,10 +18,10 @@ from welfair._data.cells import Reading
 from welfair._data.dataset import Dataset, as_list
 from welfair._data.frames import read_once
 from welfair._data.output import kind_of
+from welfair._defaults import MIN_GROUP
 from welfair._errors import InputError, listing, suggestion
 from welfair._files import FilePath
 from welfair._parity.rates import PARITIES
-from welfair._parity.table import MIN_GROUP
 from welfair._welfare import names
 from welfair._welfare.additive import Additive, AlphaFair, Custom
 from welfair._welfare.function import Welfare

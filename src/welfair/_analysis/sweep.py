@@ -16,9 +16,10 @@ from welfair._capacity import Capacity
 from welfair._data import people, utilities
 from welfair._data.cells import Reading
 from welfair._data.dataset import Dataset, as_list
+from welfair._defaults import MIN_GROUP, TOLERANCE
 from welfair._errors import InputError
-from welfair._parity.parity_alpha import TOLERANCE, ParityAlpha
-from welfair._parity.table import MIN_GROUP, Standards
+from welfair._parity.parity_alpha import ParityAlpha
+from welfair._parity.table import Standards
 from welfair._welfare import additive, names
 from welfair._welfare.additive import AlphaFair
 from welfair._welfare.crowd import LocalCrowd

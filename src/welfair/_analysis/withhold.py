@@ -17,10 +17,10 @@ import numpy as np
 from welfair._analysis.audit_result import Audit, AuditTable
 from welfair._analysis.costs import GroupEffect, ParityCost
 from welfair._analysis.parity_alpha import parity_alphas
+from welfair._defaults import TOLERANCE
 from welfair._parity.gaps import Parity
 from welfair._parity.informative import informative
 from welfair._parity.ll144 import BiasAudit
-from welfair._parity.parity_alpha import TOLERANCE
 from welfair._parity.strata import Stratum, Within
 from welfair._parity.table import Contrast, Standards, parity_table
 from welfair._parity.tally import Groups, Name

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from welfair._defaults import MIN_GROUP, TOLERANCE
+
 Many = list[str] | None
 _FLAT = Parameter(name="*")
 
@@ -95,8 +97,8 @@ class _Comparing:
     count: str | None = None
     weight: str | None = None
     reference: Many = None
-    min_group: int = 30
-    tolerance: float = 0.01
+    min_group: int = MIN_GROUP
+    tolerance: float = TOLERANCE
     resamples: int = 0
     seed: int = 0
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import welfair as wf
 from welfair._cli import flags
 from welfair._cli.output import show, tell
+from welfair._defaults import MIN_GROUP
 
 
 def select(
@@ -21,7 +22,7 @@ def select(
     parity: str | None = None,
     tolerance: float = 0.0,
     qualified: str | None = None,
-    min_group: int = 30,
+    min_group: int = MIN_GROUP,
     json: flags.Json = False,
     alpha: flags.Alpha = None,
     utilities: flags.Utilities = None,

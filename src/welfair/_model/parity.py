@@ -8,10 +8,11 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from welfair._arrays import Floats
+from welfair._defaults import TOLERANCE
 from welfair._model.fair_rates import fair_rates
 from welfair._model.group import Checked
 from welfair._model.stretches import EVERY, ROUNDING, narrow, tidy
-from welfair._parity.parity_alpha import TOLERANCE, Crossing, ParityAlpha, Stretch
+from welfair._parity.parity_alpha import Crossing, ParityAlpha, Stretch
 from welfair._parity.rates import PARITIES, RATES, Counts
 from welfair._welfare.additive import SCAN
 from welfair._welfare.names import LARGEST_PARAMETER

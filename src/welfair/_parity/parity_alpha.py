@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 Stretch = tuple[float, float]
-TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from welfair._parity.rates import COMPARED
 from welfair._parity.samples import Samples, defined, difference, ratio, whole
 from welfair._parity.tally import MISSING, Groups, Name
 
-MIN_GROUP = 30
 METHODS = {
     "rate_interval": "Wilson score, 95%",
     "difference_interval": "Newcombe hybrid score, 95%",

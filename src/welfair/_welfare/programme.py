@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from welfair._arrays import Floats, Ints
-from welfair._welfare.simplex import TOLERANCE, minimise
+from welfair._welfare.simplex import MET, minimise
 
 ACCURACY = 1e-7  # the share of a plan's regret that a better plan might still save
 _CEILING = 1e7  # on scaled costs, beyond which the solver would lose the small ones
@@ -87,7 +87,7 @@ class Programme:
             plan = self._attempt(limits, elastic=False) if self._hopeful else None
             if not plan:
                 nearest = self._nearest(limits)
-                plan = self._attempt(limits, elastic=False) if nearest.regret <= TOLERANCE else None
+                plan = self._attempt(limits, elastic=False) if nearest.regret <= MET else None
                 self._hopeful = plan is not None
                 if not plan:
                     return nearest
@@ -130,7 +130,7 @@ class Programme:
             plan = self._attempt(limits, elastic=True)
             if not plan:
                 raise Unmet("the solver failed")
-            if plan.regret <= TOLERANCE / 10 or not self._widen(limits, plan, plan.regret / 10):
+            if plan.regret <= MET / 10 or not self._widen(limits, plan, plan.regret / 10):
                 return plan
 
     def _attempt(self, limits: Sequence[Limit], elastic: bool) -> Plan | None:

@@ -7,13 +7,13 @@ import numpy as np
 
 from welfair._arrays import Floats
 
-TOLERANCE = 1e-9
+MET = 1e-9  # a violation that is only rounding
 _OPTIONS: dict[str, bool | str | float] = {
     "output_flag": False,
     "presolve": "off",
     "solver": "simplex",
-    "primal_feasibility_tolerance": TOLERANCE,
-    "dual_feasibility_tolerance": TOLERANCE,
+    "primal_feasibility_tolerance": MET,
+    "dual_feasibility_tolerance": MET,
 }
 
 
