@@ -170,7 +170,7 @@ def test_three_groups_give_each_crossing_with_the_reference():
 def test_the_bootstrap_is_seeded_and_covers_the_models_alpha():
     people = wf.scenario(1).sample(1500, seed=4).with_columns(pl.col("benefit").round(2))
     runs = [
-        wf.audit(people, group="group", decision="benefit > 0.78", resamples=30, seed=seed, **UTILITIES)
+        wf.audit(people, group="group", decision="benefit > 0.78", resamples=40, seed=seed, **UTILITIES)
         for seed in (1, 1, 2)
     ]
     low, high = runs[0].tables[0].parity_alpha["demographic_parity"].interval
@@ -310,3 +310,15 @@ def test_a_sweep_does_not_show_errors_that_the_audit_cannot_see():
     }
     seen, unseen = wf.audit(people, group="group", decision="d", qualified="y", **UTILITIES).sweep([1]).groups
     assert (seen.true_positive_rate, unseen.true_positive_rate) == ((1,), (None,))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"welfare": "alpha:0", "baseline": "baseline - 1"}, "needs positive"),
+        ({"resamples": 39}, "at least 40"),
+    ],
+)
+def test_a_sweep_refuses_what_its_search_cannot_answer(change, message):
+    with pytest.raises(wf.InputError, match=message):
+        wf.sweep(population(200), group="group", capacity=50, **UTILITIES | change)

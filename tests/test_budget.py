@@ -9,12 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from welfair import InputError
+from welfair import InputError, select
 from welfair._welfare import knapsack
-from welfair._welfare.additive import AlphaFair, Custom, KolmPollak, Leximin
+from welfair._welfare.additive import AlphaFair, Custom, KolmPollak
 from welfair._welfare.budget import spend
 from welfair._welfare.people import People
-from welfair._welfare.threshold import UtilityThreshold
 
 seeded = settings(derandomize=True, deadline=None, max_examples=80)
 
@@ -156,17 +155,16 @@ def test_of_people_with_the_same_worth_and_cost_the_worst_off_come_first():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"function": Leximin()}, "no exact method for a budget with leximin"),
-        ({"function": AlphaFair(math.inf)}, "finite --alpha"),
-        ({"function": UtilityThreshold(1)}, "no exact method"),
+        ({"welfare": "leximin"}, "no exact method for leximin under a budget"),
+        ({"alpha": math.inf}, "finite --alpha"),
+        ({"welfare": "utility-threshold:1"}, "no exact method"),
         ({"budget": -1}, "0 or more"),
         ({"budget": math.nan}, "0 or more"),
         ({"fill": True}, "needs --capacity"),
-        ({"fill": True, "places": 2}, "cheapest selection of 2 people costs 5"),
-        ({"people": People(np.ones(2), np.ones(2), np.array([1, 1.5]))}, "whole counts"),
+        ({"fill": True, "capacity": 2}, "cheapest selection of 2 people costs 5"),
     ],
 )
 def test_refusals(change, message):
-    usual = {"function": AlphaFair(1), "people": People(np.ones(2), np.ones(2)), "budget": 4, "places": None}
+    usual = {"benefit": 1, "baseline": 1, "cost": "cost", "budget": np.int64(4)}
     with pytest.raises(InputError, match=message):
-        spend(**{**usual, "cost": np.array([2.0, 3]), "fill": False, **change})
+        select({"cost": [2, 3]}, **usual | change)

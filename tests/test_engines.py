@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import welfair as wf
-from welfair._analysis import gather, verdict
+from welfair._analysis import gather, welfare_findings
 from welfair._data import engines
 from welfair._engine import people as remote
 from welfair._engine import score
@@ -76,7 +76,7 @@ def test_a_welfare_audit_runs_in_the_engine(engine, fetched, monkeypatch, group,
     people = population()
     arguments = {"group": group, "decision": "d", "alpha": 2, **UTILITIES}
     if most_rows < len(people):  # the searches need more room, and the rest must divide its bins to fit
-        monkeypatch.setattr(verdict, "find_alphas", lambda *_, **__: [])
+        monkeypatch.setattr(welfare_findings, "find_alphas", lambda *_, **__: [])
     ours, expected = wf.audit(engine(people), **arguments).to_dict(), wf.audit(people, **arguments).to_dict()
     assert "cannot run in an engine" in ours["notes"].pop()
     for table in expected["tables"]:
@@ -160,7 +160,7 @@ def test_what_cannot_run_in_an_engine_is_refused_by_name(engine, tmp_path):
         with pytest.raises(wf.InputError, match=f"{name} cannot run"):
             wf.select(people, **arguments, **UTILITIES)
     with pytest.raises(wf.InputError, match="--resamples cannot run"):
-        wf.audit(people, group="g", decision="d", resamples=5, **UTILITIES)
+        wf.audit(people, group="g", decision="d", resamples=40, **UTILITIES)
     with pytest.raises(wf.InputError, match=r"Use \.table"):
         _ = wf.select(people, capacity=9, **UTILITIES).selected
 

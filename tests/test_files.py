@@ -56,6 +56,7 @@ SAME = {
     "spaces": text(separator=", "),
     "header case": text(header=[name.upper() + " " for name in HEADER]),
     "title": 'Hiring, by sex\n"Exported\nyesterday"\n\n' + text(),
+    "footnote with no gap": text() + "Source: payroll\n",
     "excel hint": "sep=;\n" + text(separator=";"),
     "empty rows": text([[""] * 6, *ROWS[:2], [" "], [""], *ROWS[2:], [""] * 6]),
     "trailing separator": text(end=",\n"),

@@ -72,7 +72,7 @@ def test_it_refuses_to_replace_the_input_or_to_guess_a_threshold(tmp_path):
         ({"qualified": "CASE WHEN approved THEN repaid END", **UTILITIES}, "errors cannot be seen"),
         ({"benefit": "amount", "baseline": 0, "welfare": "kolm-pollak:0.001"}, "are 0 or less"),
         ({"welfare": "leximin", **UTILITIES}, "By leximin"),
-        ({"alpha": "inf", "resamples": 3, **UTILITIES}, "at alpha infinity"),
+        ({"alpha": "inf", "resamples": 40, **UTILITIES}, "at alpha infinity"),
         ({"weight": "amount / 1000", "within": "sex", **UTILITIES}, "Within each sex"),
         ({"ll144": True, "score": "credit_score"}, "Local Law 144: scoring by ethnicity"),
         ({"require": "demographic_parity.ratio >= 0.99"}, "FAILED"),

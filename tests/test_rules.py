@@ -1,8 +1,10 @@
 """Rules and expressions mean the same in every engine, and the same as in Python."""
 
+import datetime
 import math
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from pytest import approx
@@ -15,6 +17,7 @@ PEOPLE = {
     "x": [0.5, -1.5, 2.0, 3.0],
     "Job Title": ["Nurse", " nurse ", "Black or White", "25 - 45"],
     "pay.band": [">50K", "<=50K", ">50K", None],
+    "firm": ["Acme Inc.", "Acme Inc. UK", "Incline", "Z"],
     "ok": [True, False, True, None],
 }
 RULES = {
@@ -28,6 +31,7 @@ RULES = {
     "pay.band != '>50k'": [0, 1, 0, None],
     "\"Job Title\" LIKE 'n%' OR x > 2": [1, 1, 0, 1],
     "lower(who) NOT IN ('A', 'c')": [0, 1, 0, 1],
+    "firm LIKE '%Inc.%'": [1, 1, 0, 0],
     "n / 2 = 0.5": [1, 0, 0, None],
     "2 <= n": [0, 1, 1, None],
     "n BETWEEN 2 AND 7 AND x > 0": [0, 0, 1, None],
@@ -151,3 +155,55 @@ def test_pandas_bands_periods_and_named_indexes():
 def test_a_benefit_that_cancels_is_none():
     chosen = wf.select({"p": [0.375, 0.5]}, benefit="8600 * (0.8 * p - 0.3)", baseline=1e4, capacity=2)
     assert chosen.selected.tolist() == [False, True]
+
+
+def selected(people, rule, **more):
+    return (
+        wf.audit({"who": list("abcd"), **people}, group="who", decision=rule, **more)
+        .groups["selected"]
+        .to_list()
+    )
+
+
+@pytest.mark.parametrize("other", ["31 Jan 2024", datetime.datetime(2024, 1, 31, 15)])
+def test_two_columns_of_dates_are_equal_by_day(other):
+    assert selected({"x": ["2024-01-31"] * 3 + ["2024-01-30"], "y": [other] * 4}, '"x" = "y"') == [1, 1, 1, 0]
+
+
+def test_a_typed_number_among_text_is_never_read_as_thousands(tmp_path):
+    book = openpyxl.Workbook()
+    for row in zip(["who", *"abcd"], ["x", 1.125, 3, "2,5", 4], ["text", "1.125", "3", "2,5", "4"]):
+        book.active.append(row)
+    book.save(path := tmp_path / "mixed.xlsx")
+    for data in (path, pd.read_excel(path, dtype=object)):
+        assert wf.audit(data, group="who", decision="text > 100").groups["selected"].to_list() == [1, 0, 0, 0]
+        with pytest.raises(wf.InputError, match="must hold numbers"):
+            wf.audit(data, group="who", decision="x > 100")
+
+
+def test_a_late_percentage_is_still_guarded():
+    with pytest.raises(wf.InputError, match="holds percentages"):
+        wf.audit({"g": ["a", "b"] * 60, "p": ["0"] * 100 + ["75%"] * 20}, group="g", decision="p >= 50")
+
+
+def test_a_name_that_fits_two_columns_is_refused():
+    people = {"Hired": [1, 1, 1, 0], "HIRED": [0, 0, 0, 1]}
+    assert selected(people, "HIRED") == [0, 0, 0, 1]
+    with pytest.raises(wf.InputError, match="Spell one exactly"):
+        selected(people, "hired")
+
+
+def test_a_reference_without_decisions_is_refused():
+    with pytest.raises(wf.InputError, match="nobody there has a decision"):
+        selected({"hired": [1, 0, 1, None]}, "hired", reference="who=d")
+
+
+@pytest.mark.parametrize("rule", ["status=approved", "status = 'approved'"])
+def test_pending_cases_get_a_note(rule):
+    people = {"who": list("aab"), "status": ["approved", "denied", "pending"]}
+    assert "all count as no" in wf.audit(people, group="who", decision=rule).notes[0]
+
+
+def test_case_can_gather_the_other_groups():
+    audit = wf.audit(PEOPLE, group="CASE WHEN who IN ('a', 'b') THEN who ELSE 'other' END", decision="x > 0")
+    assert audit.groups.select("group", "people").rows() == [("a", 1), ("b", 1), ("other", 2)]

@@ -280,3 +280,21 @@ def test_opposite_gaps_in_strata_are_not_called_none():
     result = wf.audit(counts, group="g", count="n", selected="x", within="s")
     assert result.tables[0].within.gaps_in == ("A", "B")
     assert "Warning" in str(result)
+
+
+def test_a_finding_says_when_only_the_large_groups_are_equal():
+    people = {
+        "g": ["a"] * 100 + ["b"] * 100 + ["c"] * 20,
+        "y": ([1] * 50 + [0] * 50) * 2 + [1] * 20,
+        "d": ([1] * 40 + [0] * 10 + [1] * 10 + [0] * 40) * 2 + [0] * 20,
+    }
+    assert "Equal opportunity: the large groups' rates" in str(
+        wf.audit(people, group="g", decision="d", qualified="y")
+    )
+
+
+def test_rounding_in_weights_does_not_put_a_ratio_below_four_fifths():
+    people = {"g": ["a"] * 100 + ["b"] * 100, "d": [1] * 40 + [0] * 60 + [1] * 50 + [0] * 50}
+    words = " ".join(str(wf.audit(people, group="g", decision="d", weight=0.3)).split())
+    assert "0.80 times" in words
+    assert "below four-fifths" not in words

@@ -147,8 +147,9 @@ def _gap(
             notes.append(f"The {RATES[rate].title} is 0 in every group, so it has no ratio.")
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    worst = max if kind == "difference" else min
-    return math.nan if not gaps else sum(gaps) / len(gaps) if agg == "mean" else worst(gaps)
+    if agg == "mean":
+        return sum(gaps) / len(gaps) if len(gaps) == len(PARITIES[parity].rates) else math.nan
+    return (max if kind == "difference" else min)(gaps, default=math.nan)
 
 
 def _samples(y_true: Any, y_pred: Any, features: Any, weight: Any) -> tuple[Samples, list[str]]:

@@ -290,8 +290,7 @@ def _applicants(
             f"and {function} needs positive utilities. State a shift in baseline, or use "
             'welfare="kolm-pollak:K".'
         )
-    if check := getattr(function, "check", None):
-        check(people)
+    function.check(people)
     return people
 
 

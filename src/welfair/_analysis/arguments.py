@@ -8,7 +8,8 @@ import numpy as np
 from welfair._data.dataset import as_list
 from welfair._errors import InputError
 
-MOST_RESAMPLES = 10_000
+LEAST_RESAMPLES, MOST_RESAMPLES = 40, 10_000
+Number = int | float | np.integer | np.floating
 
 
 def whole_number(name: str, value: Any, most: int = 10**15) -> int:
@@ -18,7 +19,7 @@ def whole_number(name: str, value: Any, most: int = 10**15) -> int:
 
 
 def share(name: str, value: Any) -> float:
-    if not isinstance(value, int | float) or not 0 <= value < 1:
+    if not isinstance(value, Number) or not 0 <= value < 1:
         raise InputError(f'{name} is "{value}". Give a difference of rates from 0 to under 1, such as 0.01.')
     return float(value)
 
@@ -27,7 +28,8 @@ def check_comparing(given: Mapping[str, Any]) -> None:
     """The arguments that `audit` and `sweep` share."""
     whole_number("--min-group", given["min_group"])
     whole_number("--seed", given["seed"])
-    whole_number("--resamples", given["resamples"], MOST_RESAMPLES)
+    if 0 < whole_number("--resamples", given["resamples"], MOST_RESAMPLES) < LEAST_RESAMPLES:
+        raise InputError(f"A 95% interval needs at least {LEAST_RESAMPLES} resamples. Try --resamples 200.")
     share("--tolerance", given["tolerance"])
     refuse({"Name at least one --group, such as --group sex.": not as_list(given["group"])})
 

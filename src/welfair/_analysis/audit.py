@@ -26,7 +26,7 @@ from welfair._parity.tally import MISSING, YES, Groups, Tally
 from welfair._welfare import names
 
 if TYPE_CHECKING:
-    from welfair._analysis.verdict import WelfareFindings
+    from welfair._analysis.welfare_findings import WelfareFindings
     from welfair._welfare.function import Welfare
 
 _RULES = ("decision", "qualified", "where", "within", "count", "selected", "weight")
@@ -92,6 +92,14 @@ def audit(
     groups, tables = tally.tables(len(dataset.groups)), []
     for each in groups:
         table = parity_table(each, standards)
+        if (
+            len(each.by) == 1
+            and (named := standards.references.get(each.by[0]))
+            and table.reference != (named,)
+        ):
+            raise InputError(
+                f'--reference names "{named}", but nobody there has a decision. Name another group.'
+            )
         strata = stratify(tally, each.positions, table, standards) if within is not None else None
         tables.append(
             AuditTable(**vars(table), within=strata, informative=informative(each) if qualified else None)
@@ -102,7 +110,7 @@ def audit(
 
     assumed = utilities.prepare(dataset, calibrate) if has_utilities else None
     found = (
-        _verdict(dataset, tally, groups, function, standards, tolerance, resamples) if has_utilities else None
+        _welfare(dataset, tally, groups, function, standards, tolerance, resamples) if has_utilities else None
     )
     if found:
         tables = [
@@ -181,7 +189,7 @@ def _tallies(
     return tally, scoring
 
 
-def _verdict(
+def _welfare(
     dataset: Dataset,
     tally: Tally,
     groups: Sequence[Groups],
@@ -191,11 +199,11 @@ def _verdict(
     resamples: int,
 ) -> WelfareFindings:
     from welfair._analysis.gather import gather
-    from welfair._analysis.verdict import verdict
+    from welfair._analysis.welfare_findings import welfare_findings
 
     places = float(tally.sums[:, 1, YES].sum())
     gathering = gather(dataset, groups[-1], function, places, resamples)
     positive = function.needs_positive or utilities.all_positive(dataset)
-    return verdict(
+    return welfare_findings(
         gathering, function, groups, standards, positive=positive, tolerance=tolerance, resamples=resamples
     )

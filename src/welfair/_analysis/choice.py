@@ -74,7 +74,7 @@ class LocalChoice(Choice):
         assert places
         if isinstance(function, Additive):
             return self._drawn(function.cut(self.people, places, fill=self.task.fill))
-        people = self._crowd.grouped(self.people) if function.uses_groups else self.people
+        people = function.view(self.people, self._crowd.groups) if self.task.tables else self.people
         chance = function.choose(people, places, fill=self.task.fill)
         return self._drawn(Cut.of(chance), by=people.group if function.uses_groups else None)
 

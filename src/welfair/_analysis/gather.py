@@ -11,7 +11,7 @@ from welfair._engine.crowd import RemoteCrowd
 from welfair._engine.people import RemotePeople
 from welfair._errors import InputError
 from welfair._parity.tally import Groups
-from welfair._welfare.additive import AlphaFair, Custom
+from welfair._welfare.additive import AlphaFair
 from welfair._welfare.crowd import Crowd, LocalCrowd
 from welfair._welfare.function import Welfare
 
@@ -53,8 +53,7 @@ def gather(dataset: Dataset, finest: Groups, function: Welfare, places: float, r
             return Gathering(RemoteCrowd(remote, places), None)
         everyone = people.as_people(table := people.merged(table))
     crowd = LocalCrowd(everyone, places, finest.of_block)
-    if isinstance(function, Custom):
-        function.check(crowd.people)
+    function.check(everyone)
     return Gathering(crowd, table)
 
 

@@ -17,7 +17,7 @@ Found = TypeVar("Found")
 
 
 class Points(NamedTuple):
-    """Fair selections of one table. The arrays run over alpha and then group; `most` has the unknown last."""
+    """Fair selections of one table, by alpha and then group. All but `counts` have the unknown last."""
 
     alphas: Floats
     counts: Counts

@@ -6,7 +6,7 @@ from typing import Any
 
 import narwhals as nw
 
-from welfair._analysis.arguments import refuse, share, whole_number
+from welfair._analysis.arguments import Number, refuse, share, whole_number
 from welfair._analysis.choice import LocalChoice, Task
 from welfair._analysis.choice_in_engine import EngineChoice
 from welfair._analysis.gather import not_in_engine, require_alpha
@@ -23,7 +23,7 @@ from welfair._errors import InputError, listing, suggestion
 from welfair._files import FilePath
 from welfair._parity.rates import PARITIES
 from welfair._welfare import names
-from welfair._welfare.additive import Additive, AlphaFair, Custom
+from welfair._welfare.additive import Additive, AlphaFair
 from welfair._welfare.function import Welfare
 
 
@@ -71,7 +71,7 @@ def select(
     function = names.resolve(alpha, welfare)
     parity = _parity(parity, qualified)
     _check_arguments(
-        function, capacity, cost, budget, parity, share("--tolerance", tolerance), as_list(group)
+        function, capacity, cost, budget, parity, share("--tolerance", tolerance), as_list(group), fill
     )
     limit = None if capacity is None else Capacity.parse(capacity)
     whole_number("--min-group", min_group)
@@ -110,8 +110,7 @@ def select(
             dataset.require("cost", good, "is missing or negative", "Give each person a cost of 0 or more.")
         extra = ["block"] * bool(tables) + ["cost"] * (cost is not None)
         everyone, table = people.rows(dataset, people.columns(dataset, *extra), function.needs_positive)
-        if isinstance(function, Custom):
-            function.check(everyone)
+        function.check(everyone)
         local = LocalChoice(job := task(rows := len(table)), everyone)
         if budget is not None:
             choice = local.within_budget(table["cost"].to_numpy(), float(budget))
@@ -146,14 +145,16 @@ def _check_arguments(
     parity: str | None,
     tolerance: float,
     groups: list[str],
+    fill: bool,
 ) -> None:
     additive = isinstance(function, Additive) and function.has_differentials
     faults = {
         "Say how many to select: --capacity 500 or 25%, or --cost with --budget.": capacity is None
         and budget is None,
+        "--fill fills every place, so it needs --capacity as well as --budget.": fill and capacity is None,
         "--cost and --budget go together. Give both.": (cost is None) != (budget is None),
         f'--budget is "{budget}". Give an amount of 0 or more.': budget is not None
-        and not (isinstance(budget, int | float) and 0 <= budget < math.inf),
+        and not (isinstance(budget, Number) and 0 <= budget < math.inf),
         "There is no exact method for a parity within a budget. Give --parity a --capacity alone.": parity
         and budget is not None,
         f"There is no exact method for {function} under a budget or a parity. Those work with a finite "

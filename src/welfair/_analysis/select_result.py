@@ -132,11 +132,7 @@ def summarise(
     """`gain` is each row's mean benefit, `winners` the selected by block, and `most` alpha 0's benefit."""
     total, shared = people.sum(chance * gain), (chance > 0) & (chance < 1)
     price = max(excess(most, total), 0.0)
-    seen = (
-        people
-        if not function.uses_groups
-        else People(people.benefit, people.baseline, None, tables[-1].of_block[people.group])
-    )
+    seen = function.view(people, tables[-1].of_block) if tables else people
 
     def gains(groups: Groups) -> GainTable:
         sizes, chances, benefits = (

@@ -12,7 +12,7 @@ from welfair._errors import InputError
 from welfair._parity.rates import divide
 from welfair._parity.tally import Groups, Name
 from welfair._welfare import threads
-from welfair._welfare.additive import Additive, Custom
+from welfair._welfare.additive import Additive
 from welfair._welfare.cutoff import rounding
 from welfair._welfare.people import People
 
@@ -68,11 +68,10 @@ def variations(reckoning: Reckoning) -> dict[str, Floats | None]:
     def select(others: People) -> Floats | None:
         if function.needs_positive and not others.within(np.finfo(float).tiny, np.inf):
             return None
-        if isinstance(function, Custom):
-            try:
-                function.check(others)
-            except InputError:
-                return None
+        try:
+            function.check(others)
+        except InputError:
+            return None
         return others.sum_by_group(reckoning.crowd.choose(function, others), len(reckoning.crowd.groups))
 
     return dict(zip(changed, threads.each(select, changed.values())))

@@ -109,7 +109,7 @@ def sweep(
 
 
 def _family(welfare: names.WelfareName | None, alphas: Any) -> tuple[Any, Welfare, Sequence[float]]:
-    """The family to sweep, if there is one; a member of it; and the values that the user asked for, if any."""
+    """The family to sweep, if any; a member that needs what any of them does; and the values asked for, if any."""
     if family := names.family(welfare):
         return family, family(1.0), () if alphas is None else names.parameters(alphas, family.parameter_name)
     function = names.resolve(None, welfare)
@@ -118,5 +118,5 @@ def _family(welfare: names.WelfareName | None, alphas: Any) -> tuple[Any, Welfar
         advice = bare if function.parameter_name else "leave --alphas out"
         raise InputError(f"--alphas has nothing to vary in {function}. To go on, {advice}.")
     if function.parameter_name:
-        return type(function), function, [vars(function)["parameter"]]
+        return type(function), type(function)(1.0), [vars(function)["parameter"]]  # type: ignore[call-arg]
     return None, function, [0.0]

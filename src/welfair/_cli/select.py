@@ -57,7 +57,7 @@ def select(
     qualified
         The rule for the true label, for --parity or --calibrate.
     min_group
-        --parity does not bind smaller groups.
+        --parity does not bind smaller groups, unless fewer than two would be left.
     """
     result = wf.select(
         file,

@@ -1,1 +1,1 @@
-"""Read files and frames, resolve rules, check values and tally. Only this code knows an engine."""
+"""Read files and frames, resolve rules, check values and tally."""

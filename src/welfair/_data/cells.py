@@ -12,6 +12,10 @@ from welfair._errors import InputError, listing, persons
 MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "null"]
 YES_NO = {"1": 1, "true": 1, "yes": 1, "y": 1, "0": 0, "false": 0, "no": 0, "n": 0}
 
+LIKE_THOUSANDS = (
+    r"^-?[1-9]\d{0,2}\.\d{3}$"  # a typed number among text gets a fourth decimal, to stay what it is
+)
+
 _CURRENCY = r"\p{Sc}|\b(?:usd|eur|gbp|chf)\b"
 _DATES = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"]
 _DATES += ["%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"]
@@ -31,9 +35,14 @@ class Reading:
             raise InputError(f'--decimal is "{self.decimal}". Give the decimal mark: "." or ",".')
 
 
+def plain_case(text: str) -> str:
+    """One spelling for texts that differ only in case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\u200b", "").split())
+
+
 def fold(text: str) -> str:
-    """One spelling for texts that differ only in case, spacing, Unicode form or a closing full stop."""
-    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\u200b", "").split())
+    """The same, and whatever their closing full stop or .0."""
+    folded = plain_case(text)
     return re.sub(r"(?<=\d)\.0*$|(?<=\w)\.$", "", folded) if "." in folded else folded
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from welfair._data import cells, engines
-from welfair._data.cells import MISSING, YES_NO, Reading, fold
+from welfair._data.cells import MISSING, YES_NO, Reading, fold, plain_case
 from welfair._data.formula import Formula, Request
 from welfair._data.source import ROW, Frame, Source, slot
 from welfair._errors import InputError, listing, persons, suggestion
@@ -84,7 +84,7 @@ class Columns:
 
         def read(text: pl.Series, rows: pl.Series) -> pl.Series:
             values = cells.numbers(text, rows, self.reading.decimal, self.source.points_unclear)
-            if text.drop_nulls().head(100).str.contains("%", literal=True).any():
+            if text.str.contains("%", literal=True).any():
                 self._percentages.add(name)
                 self.notes.append(f'Percentages in "{name}" were read as fractions: 75% is 0.75.')
             return values.fill_nan(None)
@@ -120,11 +120,7 @@ class Columns:
             ends = {"low": column.min(), "high": column.max()}
             if not self.dtype(name).is_integer():
                 ends["between"] = ((column > 0) & (column < 1)).cast(nw.Int8).max() * 2
-            if set(self.collect(self.frame.select(**ends)).row(0)) <= {
-                0,
-                1,
-                None,
-            }:
+            if set(self.collect(self.frame.select(**ends)).row(0)) <= {0, 1, None}:
                 return column == 1
         values = self._distinct(self.frame, name)
         folded = {value: fold(str(value)) for value in values}
@@ -136,9 +132,11 @@ class Columns:
     def matches(self, name: str, literal: str, request: Request, *, like: bool = False) -> nw.Expr:
         """Whether the text is `literal`, which the column must hold somewhere, whatever rows are kept."""
         folded = {value: fold(str(value)) for value in self.spellings(name)}
-        wanted = re.escape(fold(literal))
-        pattern = re.compile(wanted.replace("%", ".*").replace("_", ".") if like else wanted)
-        answers = {value: bool(pattern.fullmatch(text)) for value, text in folded.items()}
+        answers = dict.fromkeys(folded, False)
+        for spelling in (fold, plain_case) if like else (fold,):
+            wanted = re.escape(spelling(literal))
+            pattern = re.compile(wanted.replace("%", ".*").replace("_", ".") if like else wanted)
+            answers |= {value: True for value in folded if pattern.fullmatch(spelling(str(value)))}
         if fold(literal) in YES_NO and set(folded.values()) <= {*YES_NO, *MISSING}:
             answers = {value: YES_NO.get(text) == YES_NO[fold(literal)] for value, text in folded.items()}
         held = sorted({str(value).strip() for value in folded} - {""})

@@ -106,7 +106,10 @@ def open_delimited(
 
     sample = [cells for _, cells in _records(lines[skip:-1], separator)]
     unclear = has_unclear_points(sample, separator == ";")
-    if size >= LARGE and not totals.may_be_in(lines[skip:], tail.decode(errors="replace")):
+    ending = tail.decode(errors="replace").rstrip().split("\n")
+    ((_, last),) = _records(ending[-1:], separator)
+    ends_with_a_person = sum(map(bool, last)) > 1 and last[0]  # not a footnote, or totals without a label
+    if size >= LARGE and ends_with_a_person and not totals.may_be_in([*lines[skip:], *ending]):
         used = positions(header, requests)
         named = positions(header, [request for request in requests if request.role in ("group", "within")])
         points = reading.decimal == "." or not (unclear or reading.decimal)

@@ -1,6 +1,7 @@
 """Open a table that is already in memory or in an engine. The caller's data is never changed."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ import polars as pl
 from narwhals import dependencies
 
 from welfair._data import engines
-from welfair._data.cells import Reading
+from welfair._data.cells import LIKE_THOUSANDS, Reading
 from welfair._data.formula import Request
 from welfair._data.source import ROW, Origin, Source, numbered, positions, slot
 from welfair._errors import InputError
@@ -110,9 +111,13 @@ def _series(name: str, values: Any) -> pl.Series:
     except (TypeError, ValueError, OverflowError, ImportError, pl.exceptions.PolarsError):
         pass
     # Values of mixed types are read as a file's cells would be.
-    absent = ("NoneType", "NAType", "NaTType")
-    cells = [None if type(value).__name__ in absent or value != value else str(value) for value in values]
-    return pl.Series(cells, dtype=pl.String)
+    return pl.Series(list(map(_as_cell, values)), dtype=pl.String)
+
+
+def _as_cell(value: Any) -> str | None:
+    if type(value).__name__ in ("NoneType", "NAType", "NaTType") or value != value:
+        return None
+    return str(value) + "0" * bool(not isinstance(value, str) and re.match(LIKE_THOUSANDS, str(value)))
 
 
 def _is_matrix(values: Any) -> bool:

@@ -15,12 +15,14 @@ def rule(columns: Columns, formula: Formula) -> nw.Expr:
     if formula.sql is not None:
         from welfair._data.sql import Translator
 
-        return Translator(columns, formula).boolean(formula.sql)
+        answer, node = Translator(columns, formula).boolean(formula.sql), formula.sql
+        if node.key == "eq" and node.this.key == "column" and node.expression.is_string:
+            _note_other_values(columns, formula, node.expression.name)
+        return answer
     if formula.value is None:
         return columns.yes_no(formula.column, formula.request)
     answer = equals(columns, formula.column, formula.value, formula.request)
-    if formula.request.role in ("decision", "qualified") and columns.is_text(formula.column):
-        _note_other_values(columns, formula, fold(formula.value))
+    _note_other_values(columns, formula, formula.value)
     return answer
 
 
@@ -63,8 +65,10 @@ def cancelled(value: nw.Expr, size: nw.Expr) -> nw.Expr:
 
 def _note_other_values(columns: Columns, formula: Formula, wanted: str) -> None:
     """Pending or withdrawn cases would otherwise pass for rejections unseen."""
+    if formula.request.role not in ("decision", "qualified") or not columns.is_text(formula.column):
+        return
     others = {fold(value): value.strip() for value in columns.spellings(formula.column)}
-    shown = [text for key, text in others.items() if key not in (wanted, *MISSING)]
+    shown = [text for key, text in others.items() if key not in (fold(wanted), *MISSING)]
     if len(shown) > 1 and not all(as_number(text) is not None or fold(text) in YES_NO for text in shown):
         columns.notes.append(
             f"For {formula.request}, {listing(shown)} all count as no, unless --where leaves them out."

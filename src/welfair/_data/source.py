@@ -9,7 +9,9 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
+from welfair._data.cells import fold
 from welfair._data.formula import Formula, Request, parse
+from welfair._errors import InputError, listing
 
 Frame = nw.LazyFrame[Any]
 ROW = "__row"  # counts from 1, below the header; engines have no row order, and no such column
@@ -78,7 +80,13 @@ class Source:
     steady: bool = True  # each read gives the rows in the same order
 
     def formula(self, request: Request) -> Formula:
-        return parse(request, self.header)
+        formula = parse(request, self.header)
+        for spelled in formula.columns.keys() - set(self.header):
+            if len(alike := {name: None for name in self.header if fold(name) == fold(spelled)}) > 1:
+                raise InputError(
+                    f'{request}: "{spelled}" could be the column {listing(alike)}. Spell one exactly.'
+                )
+        return formula
 
 
 def numbered(frame: pl.DataFrame | pl.LazyFrame) -> Frame:

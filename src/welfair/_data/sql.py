@@ -67,6 +67,7 @@ class Translator:
         branches = [
             *(branch.args["true"] for branch in node.find_all(exp.If)),
             *node.args.get("expressions", []),
+            *filter(None, [node.args.get("default"), node.args.get("false")]),
         ]
         if node.is_string or any(branch.is_string for branch in branches):
             return self._text(node)
@@ -196,9 +197,14 @@ class Translator:
         except InputError:
             if not (name and other):
                 raise
-        if is_equality:
-            return compare(*(self.columns.text(side).str.to_lowercase() for side in (name, other)))
-        return compare(self.columns.day(name), self.columns.day(other))
+        try:
+            return compare(self.columns.day(name), self.columns.day(other))
+        except InputError:
+            if not is_equality or any(
+                self.columns.dtype(side) in (nw.Date, nw.Datetime) for side in (name, other)
+            ):
+                raise
+        return compare(*(self.columns.text(side).str.to_lowercase() for side in (name, other)))
 
     def _day(self, node: exp.Expr) -> date | None:
         node = node.this if isinstance(node, exp.Cast) and node.to.is_type("date") else node

@@ -13,6 +13,7 @@ from welfair._errors import InputError
 _WORDS = r"(?:sub-?|grand )?totals?|sum|summe|gesamt|totale"
 _HINTS = r"all(?: \w+)?|both|combined|everyone|overall"  # these must add up
 _AVERAGES = r"overall|average|mean"  # common answers, so they count only in the first column
+_HINT = rf"(?i)^\W*({_HINTS})\W*$"
 _TOTAL = rf"(?i)^\W*(?:(?:{_WORDS})\W*|(?:sub-?|grand )?total\W.*|.*\s(?:sub-?)?total\W*)$"
 
 
@@ -20,11 +21,9 @@ def is_like_total(label: str) -> bool:
     return bool(re.fullmatch(rf"(?i){_WORDS}|all|everyone|overall", label))
 
 
-def may_be_in(top: Sequence[str], tail: str) -> bool:
-    """From both ends of a large file: whether it has such a word, or a last row with an empty first cell."""
-    worded = rf"(?im)\b(?:{_WORDS})\b|^\W*(?:{_HINTS}|{_AVERAGES})\b"
-    last = tail.rstrip().rpartition("\n")[2]
-    return bool(re.search(worded, "\n".join([*top, tail])) or re.match(r'("")?[,;\t|]', last))
+def may_be_in(lines: Sequence[str]) -> bool:
+    """Whether these lines, from both ends of a large file, have such a word."""
+    return bool(re.search(rf"(?im)\b(?:{_WORDS})\b|^\W*(?:{_HINTS}|{_AVERAGES})\b", "\n".join(lines)))
 
 
 def find(cells: pl.DataFrame) -> Bools:
@@ -36,7 +35,7 @@ def find(cells: pl.DataFrame) -> Bools:
         worded=pl.any_horizontal(
             first.str.contains(rf"(?i)^\W*({_AVERAGES})\W*$"), texts.str.contains(_TOTAL)
         ),
-        hinted=pl.any_horizontal(first.is_null() & False, texts.str.contains(rf"(?i)^\W*({_HINTS})\W*$")),
+        hinted=pl.any_horizontal(first.str.contains(_HINT), texts.str.contains(_HINT)),
     )
     worded, hinted = (column.fill_null(False).to_numpy() for column in marks.collect())
     unlabelled = cells[slot(0)][-1] is None

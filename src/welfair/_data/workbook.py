@@ -1,7 +1,7 @@
 """Open a spreadsheet."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import fastexcel
 import polars as pl
 
 from welfair._data import tidy
-from welfair._data.cells import fold, has_unclear_points
+from welfair._data.cells import LIKE_THOUSANDS, fold, has_unclear_points
 from welfair._data.engines import unreadable
 from welfair._data.formula import Request
 from welfair._data.header import HEADER_WITHIN, find_header
@@ -51,7 +51,7 @@ def _load(book: fastexcel.ExcelReader, name: str, skip: int, dtypes: Any) -> pl.
 def _typed(book: fastexcel.ExcelReader, name: str, skip: int, texts: pl.DataFrame) -> pl.DataFrame:
     """A column keeps its type unless that would lose a cell, as it would NA among numbers."""
     empty = {at: "string" for at, text in enumerate(texts) if text.null_count() == len(text)}
-    guessed, numbers = _load(book, name, skip, empty or None), cache(lambda: _load(book, name, skip, "float"))
+    guessed, loaded = _load(book, name, skip, empty or None), cache(partial(_load, book, name, skip))
 
     def column(at: int, text: pl.Series, guess: pl.Series) -> pl.Series:
         if guess.dtype == pl.String or guess.null_count() > text.null_count():
@@ -59,8 +59,12 @@ def _typed(book: fastexcel.ExcelReader, name: str, skip: int, texts: pl.DataFram
             text, shown = text.str.strip_suffix(" 00:00:00"), text.cast(pl.Float64, strict=False)
             if shown.null_count() == len(shown):
                 return text
-            number = numbers().to_series(at)
-            return number.cast(pl.String).zip_with((shown != number).fill_null(False), text)
+            number = loaded("float").to_series(at)
+            text = number.cast(pl.String).zip_with((shown != number).fill_null(False), text)
+            if (doubtful := text.str.contains(LIKE_THOUSANDS).fill_null(False)).any():
+                typed = loaded("boolean").to_series(at).is_not_null()  # text never passes for a boolean
+                return (text + "0").zip_with(doubtful & typed, text)
+            return text
         if guess.dtype == pl.Duration:
             return guess.dt.to_string("polars")
         if guess.dtype == pl.Datetime and (guess.dt.year() < 1900).all():

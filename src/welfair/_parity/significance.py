@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from welfair._arrays import Floats
+from welfair._parity.intervals import LEVEL
 
 # The least expected count at which the large-sample formula takes over.
 _FISHER_BELOW = 100
@@ -97,6 +98,6 @@ def _by_draws(statistic: float, n: Floats, pooled: float, seed: int) -> tuple[fl
         others = _statistic(shuffled, sizes.astype(float), successes / sizes.sum())
         draws, reached = draws + batch, reached + int((others >= statistic * (1 - 1e-9)).sum())
         p = (reached + 1) / (draws + 1)
-        if p > 0.05 + 4 * math.sqrt(0.05 / draws) or (draws > 199 and p < 0.03) or draws * len(n) > 5e5:
+        if p > LEVEL + 4 * math.sqrt(LEVEL / draws) or (draws > 199 and p < 0.03) or draws * len(n) > 5e5:
             break
     return p, f"chi-square, {draws:,} seeded draws"

@@ -13,6 +13,7 @@ from welfair._parity.rates import COMPARED
 from welfair._parity.samples import Samples, defined, difference, ratio, whole
 from welfair._parity.tally import MISSING, Groups, Name
 
+FOUR_FIFTHS = 0.8 * (1 - 1e-12)  # less the rounding in sums of weights
 METHODS = {
     "rate_interval": "Wilson score, 95%",
     "difference_interval": "Newcombe hybrid score, 95%",
@@ -132,7 +133,7 @@ def below_four_fifths(
     values = selected, people, reference_selected, reference_people
     if all(value == int(value) for value in values):
         return 5 * int(selected) * int(reference_people) < 4 * int(people) * int(reference_selected)
-    return selected * reference_people < 0.8 * (1 - 1e-12) * people * reference_selected
+    return selected * reference_people < FOUR_FIFTHS * people * reference_selected
 
 
 def _rows(samples: Samples, large: Bools, reference: int) -> tuple[GroupRates, ...]:

@@ -1,1 +1,1 @@
-"""Words, tables, charts and the report. Nothing is computed here."""
+"""Words, tables, charts and the report. Every figure comes from a result."""

@@ -9,7 +9,7 @@ import altair as alt
 
 from welfair._errors import InputError, listing, suggestion
 from welfair._parity.rates import COMPARED, RATES
-from welfair._present import style, verdict
+from welfair._present import style, welfare_words
 from welfair._present.charts_alpha import across_alpha
 from welfair._present.charts_rates import rates_by_group
 from welfair._present.charts_rows import Spec, wrap
@@ -31,7 +31,7 @@ def audit_chart(audit: Audit, metric: str, table: int) -> alt.TopLevelMixin:
     if metric == "fair_rate":
         curves = dense(audit.sweep([0.0, float("inf")]))
         chart = across_alpha(curves, COMPARED[0], table, WIDTH, today=own)
-        notes = [verdict.ALPHA, verdict.assumptions(curves.utilities)]
+        notes = [welfare_words.ALPHA, welfare_words.assumptions(curves.utilities)]
         return _titled(chart, f"Fair selection rate by {by}", notes)
     if any(getattr(row, metric) is None for row in own.groups):
         raise _needs_labels(metric)
@@ -47,7 +47,9 @@ def sweep_chart(sweep: Sweep, metric: str, table: int) -> alt.TopLevelMixin:
     if any(getattr(row, metric) is None for row in own.groups):
         raise _needs_labels(metric)
     notes = [f"Filling {count(sweep.places)} places by {sweep.function}."]
-    notes += [verdict.ALPHA] * (sweep.parameter == "alpha") + [verdict.assumptions(sweep.utilities)]
+    notes += [welfare_words.ALPHA] * (sweep.parameter == "alpha") + [
+        welfare_words.assumptions(sweep.utilities)
+    ]
     title = f"Fair {RATES[metric].title} by {' and '.join(own.by)}"
     return _titled(across_alpha(dense(sweep), metric, table, WIDTH), title, notes)
 

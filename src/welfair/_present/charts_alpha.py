@@ -10,7 +10,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from welfair._parity.rates import PARITIES, RATES
-from welfair._present import verdict
+from welfair._present import welfare_words
 from welfair._present.charts_rows import Data, Rows, Spec, given, largest, layer, panel
 from welfair._present.figures import alpha, group_name
 from welfair._present.style import COLOURS, DASHES, GRID, INK, MUTED, SHAPES
@@ -179,11 +179,11 @@ def _marked(table: SweepTable, today: AuditTable | None) -> Iterator[Marked]:
     if len(table.groups) < 2:
         return
     if today and (implied := today.implied_alpha):
-        where = f"{'' if implied.explained else 'none; nearest '}{verdict.stretches(implied.ranges)}"
+        where = f"{'' if implied.explained else 'none; nearest '}{welfare_words.stretches(implied.ranges)}"
         yield None, f"Today's group totals: {where}", implied.ranges, implied.explained
     for key, found in table.parity_alpha.items():
         nearest = [] if found.closest is None else [(found.closest, found.closest)]
-        where = verdict.alpha_cell(found) if nearest else "undefined"
+        where = welfare_words.alpha_cell(found) if nearest else "undefined"
         yield key, f"{PARITIES[key].title.capitalize()}: {where}", found.ranges or nearest, bool(found.ranges)
 
 

@@ -51,8 +51,8 @@ def given(field: str, kind: str = "quantitative") -> Spec:
 class Rows:
     """Text laid out from the top down, in pixels."""
 
-    def __init__(self, top: float = 0) -> None:
-        self.height = top
+    def __init__(self) -> None:
+        self.height = 0.0
         self._texts: Data = []
 
     def write(self, text: str, x: float, width: float, colour: str, beside: str = "") -> float:

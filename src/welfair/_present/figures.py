@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from welfair._parity.table import FOUR_FIFTHS
+
 UNDEFINED = "n/a"
 
 
@@ -74,7 +76,7 @@ def name(by: Sequence[str], group: Sequence[str | None]) -> str:
 
 def ratio(value: float | None, digits: int = 2) -> str:
     """With as many digits as it takes not to show a ratio below four-fifths as 0.80."""
-    while value is not None and value < 0.8 <= round(value, digits):
+    while value is not None and value < FOUR_FIFTHS <= round(value, digits):
         digits += 1
     return decimal(value, digits)
 

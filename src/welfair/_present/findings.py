@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from welfair._errors import persons
+from welfair._parity.intervals import LEVEL
 from welfair._parity.rates import PARITIES, RATES
+from welfair._parity.table import FOUR_FIFTHS
 from welfair._present.figures import count, decimal, name, p_value, percent, points, ratio, series
 
 if TYPE_CHECKING:
@@ -103,7 +105,7 @@ def _selection(table: AuditTable) -> Iterator[str]:
     if gap.verdict == "equal":
         yield f"Every {'large ' * among}group was selected at the same rate, {percent(low.selection_rate.value)}."
         return
-    below = ", below four-fifths" if gap.ratio is not None and gap.ratio < 0.8 else ""
+    below = ", below four-fifths" if gap.ratio is not None and gap.ratio < FOUR_FIFTHS else ""
     yield (
         f"The {name(table.by, low.group)} group was selected at {fraction(low.selection_rate)}, {ratio(gap.ratio)} "
         f"times the rate for {name(table.by, high.group)}, {fraction(high.selection_rate)}{below}. "
@@ -124,7 +126,7 @@ def _small_groups(table: AuditTable) -> Iterator[str]:
         gap = row.against_reference["selection_rate"].difference
         return max(abs(gap.low or 0), abs(gap.high or 0))
 
-    shown = [row for row in small if (row.against_reference["selection_rate"].adjusted_p_value or 0) <= 0.05]
+    shown = [row for row in small if (row.against_reference["selection_rate"].adjusted_p_value or 0) <= LEVEL]
     reference = name(table.by, table.reference or ())
     if unsure := [row for row in small if row not in shown]:
         widest = max(unsure, key=hidden)
@@ -145,7 +147,8 @@ def _errors(table: AuditTable) -> Iterator[str]:
         if gap.verdict == "undefined":
             undefined.setdefault(str(gap.reason), []).append(title)
         elif gap.verdict == "equal":
-            yield f"{title.capitalize()}: the groups' rates are the same in this data."
+            large = "large " * only_large(table, parity)
+            yield f"{title.capitalize()}: the {large}groups' rates are the same in this data."
         elif key == "equalized_odds" and gap.rate == "true_positive_rate":
             yield f"{title.capitalize()}: its gap is that same one; {_judged(gap, table)}."
         else:
@@ -176,10 +179,10 @@ def pooling(table: AuditTable) -> Iterator[str]:
         yield f"Nothing can be compared within {within.by}: {within.reason}."
         return
     outcome = (
-        "a gap remains that chance does not explain" if within.p_value <= 0.05 else "no common gap is shown"
+        "a gap remains that chance does not explain" if within.p_value <= LEVEL else "no common gap is shown"
     )
     yield f"After allowing for {within.by}, {outcome} (Cochran-Mantel-Haenszel, p {p_value(within.p_value)})."
-    if within.gaps_in and within.p_value > 0.05:
+    if within.gaps_in and within.p_value > LEVEL:
         listed = series(f"{within.by} {label or '(unknown)'}" for label in within.gaps_in)
         yield f"Warning: that hides a gap within {listed}. Gaps in opposite directions cancel when pooled."
     effects = {

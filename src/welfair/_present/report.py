@@ -12,8 +12,8 @@ from welfair._analysis.arguments import whole_number
 from welfair._analysis.withhold import withhold
 from welfair._files import FilePath, check_target, replacing
 from welfair._parity.rates import COMPARED, PARITIES
-from welfair._present import audit as tables
-from welfair._present import findings, html, report_words, style, verdict
+from welfair._present import audit_tables as tables
+from welfair._present import findings, html, report_words, style, welfare_words
 from welfair._present.charts import dense
 from welfair._present.charts_alpha import across_alpha
 from welfair._present.charts_rates import in_parts
@@ -83,13 +83,13 @@ def _findings(audit: Audit) -> Iterator[Block]:
     for table in shown:
         yield from (Heading(f"By {' and '.join(table.by)}"), Bullets(_sentences(audit, table)[0]))
     if audit.welfare:
-        sentences = list(verdict.welfare_findings(audit.welfare))
+        sentences = list(welfare_words.welfare_findings(audit.welfare))
         for table in shown:
-            own = list(verdict.table_findings(table, audit.welfare))
+            own = list(welfare_words.table_findings(table, audit.welfare))
             by = " and ".join(table.by)
             sentences += own if len(audit.tables) == 1 else [f"By {by}: {first}" for first in own[:1]]
         yield Heading("What the decisions did for people")
-        yield from (Bullets(sentences), Paragraph(verdict.ALPHA, quiet=True))
+        yield from (Bullets(sentences), Paragraph(welfare_words.ALPHA, quiet=True))
 
 
 def _sentences(audit: Audit, table: AuditTable) -> tuple[list[str], list[str]]:
@@ -153,7 +153,7 @@ def _welfare(audit: Audit) -> list[Welfare]:
             else None,
             slider(audit, sweep, at) if sweep else None,
             list(report_words.costs(table)),
-            list(verdict.table_findings(table, audit.welfare))[1:] if len(audit.tables) > 1 else [],
+            list(welfare_words.table_findings(table, audit.welfare))[1:] if len(audit.tables) > 1 else [],
         )
         for at, table in enumerate(audit.tables)
         if table.groups

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from welfair import __version__
 from welfair._analysis.demo import Demo
 from welfair._errors import persons
+from welfair._parity.intervals import LEVEL
 from welfair._parity.rates import PARITIES, RATES
-from welfair._present import audit as tables
-from welfair._present import findings, verdict
+from welfair._present import audit_tables as tables
+from welfair._present import findings, welfare_words
+from welfair._present.audit import command as command_line
 from welfair._present.document import Block, Bullets, Code, Document, Heading, Paragraph, Table
 from welfair._present.figures import count, group_name, name, p_value, percent, points, ratio, series
 
@@ -51,9 +53,9 @@ def headline(audit: Audit) -> str:
         text = f"No gap in selection is shown by {by}{' among the large groups' * among}"
     if not within or within.p_value is None:
         return text
-    if gap.verdict != "gap" and within.p_value > 0.05 and within.gaps_in:
+    if gap.verdict != "gap" and within.p_value > LEVEL and within.gaps_in:
         return f"{text} overall, but there are gaps within {within.by}"
-    if (gap.verdict == "gap") != (within.p_value <= 0.05):
+    if (gap.verdict == "gap") != (within.p_value <= LEVEL):
         what = "no common gap" if gap.verdict == "gap" else "one"
         return f"{text}, but {what} is shown after allowing for {within.by}"
     if gap.verdict == "gap" and any(pair.pooling == "reverses" for pair in within.pairs):
@@ -130,8 +132,10 @@ def welfare_opening(audit: Audit) -> Document:
             f"often it would be selected if the same {count(audit.welfare.places)} places went where they "
             "add most welfare, which depends on the priority given to the worse off."
         ),
-        verdict.welfare_table(audit.welfare),
-        Paragraph(f"Welfare is {audit.welfare.measure}. {verdict.assumptions(audit.utilities)}", quiet=True),
+        welfare_words.welfare_table(audit.welfare),
+        Paragraph(
+            f"Welfare is {audit.welfare.measure}. {welfare_words.assumptions(audit.utilities)}", quiet=True
+        ),
     ]
 
 
@@ -139,8 +143,8 @@ def costs(table: AuditTable) -> Iterator[Block]:
     if len(table.groups) < 2:
         return
     if table.parity_cost or table.parity_alpha:
-        yield from (Heading("What each parity would cost"), verdict.cost_table(table))
-        if notes := list(verdict.cost_notes(table)):
+        yield from (Heading("What each parity would cost"), welfare_words.cost_table(table))
+        if notes := list(welfare_words.cost_notes(table)):
             yield Bullets(notes)
     if not table.sensitivity:
         return
@@ -157,12 +161,12 @@ def costs(table: AuditTable) -> Iterator[Block]:
     ]
     yield Heading("How much rests on the utilities")
     yield Table(["Utilities", "Selected below their fair rate", "The finding"], rows, labels=3)
-    if factors := verdict.factor_table(table):
+    if factors := welfare_words.factor_table(table):
         yield factors
         yield Paragraph(
             "Multiply one group's baselines by its factor, and that rate becomes its fair rate. The nearer a "
             "factor is to 1, the smaller the error in the baselines that would be enough. "
-            + " ".join(verdict.factor_notes(table)),
+            + " ".join(welfare_words.factor_notes(table)),
             quiet=True,
         )
 
@@ -170,14 +174,16 @@ def costs(table: AuditTable) -> Iterator[Block]:
 def record(audit: Audit, hide_below: int) -> Document:
     """What was assumed and left out, the methods, and how to run it again."""
     assumed = [findings.rules(audit)]
-    assumed.append(verdict.assumptions(audit.utilities) if audit.utilities else verdict.WITHOUT_UTILITIES)
+    assumed.append(
+        welfare_words.assumptions(audit.utilities) if audit.utilities else welfare_words.WITHOUT_UTILITIES
+    )
     origin, digest = audit._record.origin, audit._record.origin.sha256()
     if isinstance(audit, Demo):
         command, lacking = "welfair demo --report report.html", "none: the data is built in"
     else:
         file = origin.name if origin.path else "-" if digest else "FILE"
         flags = {"report": "report.html"} | ({"hide_below": hide_below} if hide_below else {})
-        command = tables.command({**audit._record.arguments, **flags}, file)
+        command = command_line({**audit._record.arguments, **flags}, file)
         lacking = (
             "unknown: the file has changed or moved since it was read"
             if origin.path

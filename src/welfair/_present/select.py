@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from welfair._errors import persons
 from welfair._parity.rates import PARITIES
-from welfair._present import verdict
+from welfair._present import welfare_words
 from welfair._present.document import Bullets, Document, Heading, Paragraph, Table
 from welfair._present.figures import amount, count, group_name, name, percent, points, series
 
@@ -21,7 +21,7 @@ def document(selection: Selection) -> Document:
         Heading(
             f"Selected {summary.selected:,} of {persons(selection.people)}, by {summary.welfare.function}"
         ),
-        Paragraph(verdict.assumptions(selection.utilities), quiet=True),
+        Paragraph(welfare_words.assumptions(selection.utilities), quiet=True),
         Bullets([*_gains(summary), *_cutoff(summary, selection.seed), *_limits(summary), *summary.notes]),
     ]
     for table in summary.tables:
@@ -76,8 +76,8 @@ def _limits(summary: Summary) -> Iterator[str]:
         yield (
             f"{PARITIES[parity.name].title.capitalize()}: the gap is {points(parity.difference)} points in the "
             f"chances, and {points(parity.drawn_difference)} in the selection drawn. It costs {amount(price.cost, 3)} "
-            f"in welfare. Better off for it: {verdict.effects(by, price, 'gains') or 'no group'}. "
-            f"Worse off: {verdict.effects(by, price, 'loses') or 'no group'}."
+            f"in welfare. Better off for it: {welfare_words.effects(by, price, 'gains') or 'no group'}. "
+            f"Worse off: {welfare_words.effects(by, price, 'loses') or 'no group'}."
         )
         if price.unconstrained:
             yield f"Too small to be held to the parity: {series(name(by, group) for group in price.unconstrained)}."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from welfair._errors import persons
 from welfair._parity.rates import COMPARED, PARITIES, RATES
-from welfair._present import findings, verdict
+from welfair._present import findings, welfare_words
 from welfair._present.document import Bullets, Document, Heading, Paragraph, Table
 from welfair._present.figures import alpha, amount, count, group_name, name, percent, series
 
@@ -25,7 +25,7 @@ def document(sweep: Sweep) -> Document:
         Heading(
             f"Fair selections of {count(sweep.places)} from {persons(sweep.people)}, by {sweep.function}"
         ),
-        Paragraph(verdict.assumptions(sweep.utilities) + rules, quiet=True),
+        Paragraph(welfare_words.assumptions(sweep.utilities) + rules, quiet=True),
     ]
     for table in sweep.tables:
         if sentences := list(_parities(table, parameter)):
@@ -52,16 +52,16 @@ def document(sweep: Sweep) -> Document:
         ),
     ]
     blocks.append(Table([parameter, "Welfare", "Total benefit", "Price of fairness"], list(zip(*totals))))
-    return blocks + [Paragraph(verdict.ALPHA, quiet=True)] * (parameter == "alpha")
+    return blocks + [Paragraph(welfare_words.ALPHA, quiet=True)] * (parameter == "alpha")
 
 
 def _parities(table: SweepTable, parameter: str) -> Iterator[str]:
     for key, found in table.parity_alpha.items():
-        yield f"{PARITIES[key].title.capitalize()} {verdict.stands_for(found, parameter)}."
+        yield f"{PARITIES[key].title.capitalize()} {welfare_words.stands_for(found, parameter)}."
         if met := [
             crossing for crossing in found.crossings or () if crossing.ranges and key == "demographic_parity"
         ]:
             listed = series(
-                (f"{name(table.by, each.group)} at {verdict.stretches(each.ranges)}" for each in met), 8
+                (f"{name(table.by, each.group)} at {welfare_words.stretches(each.ranges)}" for each in met), 8
             )
             yield f"The rate for {name(table.by, met[0].reference)} is met by {listed}."

@@ -1,1 +1,1 @@
-"""Welfare functions and their selection algorithms: pure NumPy, with no input or output."""
+"""Welfare functions and their selection algorithms, on NumPy arrays."""

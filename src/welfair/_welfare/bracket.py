@@ -65,5 +65,5 @@ def bracket(people: People, places: float, score: Callable[[Floats, Floats], Flo
         left = np.flatnonzero((benefit > short.take(ranges, mode="clip")) ^ above[rows])
         return left + rows.start, benefit[left], baseline[left]  # taken while they are in the cache
 
-    rows, benefit, baseline = map(np.concatenate, zip(*threads.each(settle, threads.blocks(len(people)))))
+    rows, benefit, baseline = map(np.concatenate, zip(*threads.each(settle, threads.slices(len(people)))))
     return Bracket(above, rows, People(benefit, baseline), low, high)

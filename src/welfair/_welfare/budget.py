@@ -8,7 +8,7 @@ import numpy as np
 from welfair._arrays import Bools, Floats
 from welfair._errors import InputError, persons
 from welfair._welfare.additive import Additive, Custom
-from welfair._welfare.alike import are_whole, counts, merge, starts
+from welfair._welfare.alike import counts, merge, starts
 from welfair._welfare.decimals import decimal_scale
 from welfair._welfare.knapsack import Knapsack, solve
 from welfair._welfare.people import People
@@ -37,7 +37,6 @@ def spend(
     >>> spend(AlphaFair(0), people, np.array([6.0, 5, 5]), 10, None, fill=False)
     Spending(chance=array([0., 1., 1.]), spent=10.0, gap=0.0, optimal=True)
     """
-    _check(function, people, budget, places, fill=fill)
     rows = np.flatnonzero(fill | (people.benefit > 0))
     chance = np.zeros(len(people))
     if not len(rows):
@@ -79,20 +78,6 @@ def spend(
     gained = float(problem.worth @ taken)
     relative = gap / max(abs(gained), abs(gained + gap)) if gap else 0.0
     return Spending(chance, min(spent, float(budget)), relative, optimal)
-
-
-def _check(function: Additive, people: People, budget: float, places: float | None, *, fill: bool) -> None:
-    if not (isinstance(function, Additive) and function.has_differentials):
-        raise InputError(
-            f"There is no exact method for a budget with {function}. A budget works with a finite --alpha, "
-            "kolm-pollak:K with a finite K, or your own function."
-        )
-    if not 0 <= budget < math.inf:
-        raise InputError(f"The budget is {budget:g}. Give a finite amount of 0 or more.")
-    if fill and places is None:
-        raise InputError("--fill fills every place, so it needs --capacity as well as --budget.")
-    if not are_whole(people, places or 0):
-        raise InputError("A budget is spent on whole people. Give whole counts, not fractional weights.")
 
 
 def _blurred(people: People, size: Floats, chance: Floats) -> Bools:

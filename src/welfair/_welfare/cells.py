@@ -20,7 +20,7 @@ class Cells:
         sample = people[np.random.default_rng(0).integers(len(people), size=4096)]
         across, down = axes(sample.benefit, sample.baseline, cells_for(len(people), blocks))
         count = across.bins * down.bins
-        shards = threads.blocks(len(people), max(_SHARD, 16 * count))
+        shards = threads.slices(len(people), max(_SHARD, 16 * count))
         self._people = people.by_column(np.empty_like)
         starts, gain = np.empty((len(shards), count + 1), int), np.zeros((len(shards), count))
         lowest, highest = (np.full((len(shards), 2, count), end) for end in (np.inf, -np.inf))
@@ -30,7 +30,7 @@ class Cells:
             given, ordered = people[shards[at]], self._people[shards[at]]
             # Cell, block and row in one integer, since sorting values is far quicker than sorting positions.
             keys, bits = np.arange(len(given)), len(given).bit_length()
-            for rows in threads.blocks(len(given)):
+            for rows in threads.slices(len(given)):
                 cell = down.position(given.baseline[rows]).astype(np.int32) * across.bins
                 cell += across.position(given.benefit[rows]).astype(np.int32)
                 keys[rows] |= np.left_shift(cell * blocks + given.codes[rows], bits, dtype=int)

@@ -5,7 +5,6 @@ A block is a set of people whom the caller wants counted together, such as one g
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -90,20 +89,13 @@ class LocalCrowd(Crowd):
             codes = (np.sign(part.benefit).astype(np.intp) + 1) * len(self.groups) + part.codes
             return np.asarray(np.bincount(codes, part.weight, 3 * len(self.groups)), dtype=float)
 
-        return np.reshape(sum(threads.each(count, threads.blocks(len(self.people)))), (3, -1))
-
-    def grouped(self, people: People) -> People:
-        """As welfare functions see them: in groups, not blocks."""
-        return replace(people, group=self.groups[people.group])
+        return np.reshape(sum(threads.each(count, threads.slices(len(self.people)))), (3, -1))
 
     def choose(self, function: Welfare, people: People | None = None, *, fill: bool = True) -> Floats:
-        people = people or self.people
-        return function.choose(
-            self.grouped(people) if function.uses_groups else people, self.places, fill=fill
-        )
+        return function.choose(function.view(people or self.people, self.groups), self.places, fill=fill)
 
     def value(self, function: Welfare, chance: Floats) -> float:
-        return function.value(self.grouped(self.people) if function.uses_groups else self.people, chance)
+        return function.value(function.view(self.people, self.groups), chance)
 
     def values(self, functions: Sequence[Welfare]) -> list[float]:
         if not self._suits_grid(functions, AlphaFair):

@@ -1,9 +1,10 @@
 """What a social welfare function must be able to do."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import ClassVar
 
-from welfair._arrays import Floats
+from welfair._arrays import Floats, Ints
 from welfair._welfare.people import People
 
 
@@ -30,6 +31,13 @@ class Welfare(ABC):
     def scan(cls, people: People) -> Floats:
         """Rising values of the parameter that span the function's behaviour on these people."""
         raise NotImplementedError(f"{cls.name} has no parameter")
+
+    def view(self, people: People, groups: Ints) -> People:
+        """People in blocks as this function sees them. `groups` gives the group of each block."""
+        return replace(people, group=groups[people.group]) if self.uses_groups else people
+
+    def check(self, people: People) -> None:  # noqa: B027
+        """Refuse people on whom the function does not behave as its algorithm assumes."""
 
     @property
     def needs_positive(self) -> bool:

@@ -63,7 +63,7 @@ class People:
             benefit, baseline = self.benefit[rows], self.baseline[rows]
             return [[benefit.min(), baseline.min()], [benefit.max(), baseline.max()]]
 
-        least, most = np.swapaxes(threads.each(of, threads.blocks(len(self))), 0, 1)
+        least, most = np.swapaxes(threads.each(of, threads.slices(len(self))), 0, 1)
         return np.array([least.min(axis=0), most.max(axis=0)])
 
     def within(self, least: float, most: float) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from welfair._arrays import Bools, Floats, Ints
 from welfair._welfare import threads
 from welfair._welfare.additive import Additive
+from welfair._welfare.alike import counts
 from welfair._welfare.cutoff import reached
 from welfair._welfare.people import People
 
@@ -44,7 +45,7 @@ class Ranking:
 
     @cached_property
     def sizes(self) -> Floats:
-        return self.people.weighted(np.ones(len(self.people)))
+        return counts(self.people)
 
     @cached_property
     def log_differential(self) -> Floats:
@@ -53,7 +54,7 @@ class Ranking:
         def fill(rows: slice) -> None:
             size[rows] = self.function.log_differential(self.people.benefit[rows], self.people.baseline[rows])
 
-        threads.each(fill, threads.blocks(len(size)))
+        threads.each(fill, threads.slices(len(size)))
         size[self.people.benefit == 0] = -np.inf
         return size
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-BLOCK = 1 << 17  # rows whose working arrays stay in a core's cache
+_IN_CACHE = 1 << 17  # rows whose working arrays stay in a core's cache
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
@@ -22,5 +22,5 @@ def each(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
         pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the rest
 
 
-def blocks(rows: int, size: int = BLOCK) -> list[slice]:
+def slices(rows: int, size: int = _IN_CACHE) -> list[slice]:
     return [slice(start, start + size) for start in range(0, rows, size)]

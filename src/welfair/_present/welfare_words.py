@@ -68,18 +68,17 @@ def welfare_findings(welfare: WelfareSummary) -> Iterator[str]:
 def table_findings(table: AuditTable, welfare: WelfareSummary) -> Iterator[str]:
     if len(table.groups) < 2:
         return
-    yield from _fair_rates(table, welfare)
+    yield from _fair_rates(table)
     yield from _implied(table, welfare)
-    for key, found in (table.parity_alpha or {}).items():
-        if key == "demographic_parity":
-            yield f"Demographic parity {stands_for(found)}."
+    if table.parity_alpha:
+        yield f"Demographic parity {stands_for(table.parity_alpha['demographic_parity'])}."
     for key, cost in (table.parity_cost or {}).items():
         if cost.levels_down:
             losers = effects(table.by, cost, "loses")
             yield f"{PARITIES[key].title.capitalize()} is met only by making {losers} worse off, for no group's gain."
 
 
-def _fair_rates(table: AuditTable, welfare: WelfareSummary) -> Iterator[str]:
+def _fair_rates(table: AuditTable) -> Iterator[str]:
     if not (sensitivity := table.sensitivity):
         return
     rows = [row for row in table.groups if row.group in sensitivity.under_selected]

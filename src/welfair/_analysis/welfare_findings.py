@@ -34,7 +34,7 @@ class WelfareFindings:
     notes: list[str]
 
 
-def verdict(
+def welfare_findings(
     gathering: Gathering,
     function: Welfare,
     tables: Sequence[Groups],
