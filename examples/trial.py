@@ -21,6 +21,8 @@ REFITS = 40
 
 def pupils():
     folder = Path(os.environ.get("WELFAIR_DATA", "../shared/data"))
+    if not (folder / "star.csv").exists():
+        raise SystemExit("This needs star.csv, R's AER::STAR. Name its folder in WELFAIR_DATA.")
     trial = pl.read_csv(folder / "star.csv", null_values="NA")
     trial = trial.filter(pl.col("stark").is_in(["small", "regular"]))
     known = trial.select(

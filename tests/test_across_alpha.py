@@ -322,3 +322,21 @@ def test_a_sweep_does_not_show_errors_that_the_audit_cannot_see():
 def test_a_sweep_refuses_what_its_search_cannot_answer(change, message):
     with pytest.raises(wf.InputError, match=message):
         wf.sweep(population(200), group="group", capacity=50, **UTILITIES | change)
+
+
+def test_totals_that_match_only_through_ties_say_so():
+    people = {"group": list("AB") * 50, "benefit": [1] * 100, "baseline": [1] * 100}
+    for decision, uneven in [([1, 0] * 50, True), ([1, 1, 0, 0] * 25, False)]:
+        result = wf.audit(people | {"d": decision}, group="group", decision="d", **UTILITIES)
+        assert result.tables[0].implied_alpha.through_ties == ("evenly" in str(result)) == uneven
+
+
+@pytest.mark.parametrize("grid_from", [1, math.inf])
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_in_the_weights_leaves_nobody_out_of_a_full_selection(monkeypatch, seed, grid_from):
+    monkeypatch.setattr(crowd, "_GRID_FROM", grid_from)
+    generator = np.random.default_rng(seed)
+    people = {"group": [0] * 60_000, "baseline": generator.lognormal(6, 0.3, 60_000)}
+    people |= {"benefit": 1000 + generator.random(60_000), "w": generator.lognormal(0, 4, 60_000)}
+    swept = wf.sweep(people, group="group", capacity="100%", weight="w", alphas=[math.inf], **UTILITIES)
+    assert swept.welfare[0] == approx((people["baseline"] + people["benefit"]).min())

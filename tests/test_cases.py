@@ -169,7 +169,7 @@ def test_18_counts_are_repeated_rows():
     rows = pl.DataFrame(
         {"g": list("AABB"), "d": [1, 0, 1, 0], "a": [1, 2, 3, 1], "b": [1, 2, 2, 3], "n": [3, 1, 2, 5]}
     )
-    repeated = rows[np.repeat(range(4), rows["n"])]
+    repeated = rows[np.repeat(range(4), rows["n"])].drop("n")
     found = audit(rows, count="n", benefit="a", baseline="b").to_dict()
     assert values(found["tables"][0])[0] == 0.75
     assert found | {"rules": {}} == audit(repeated, benefit="a", baseline="b").to_dict() | {"rules": {}}

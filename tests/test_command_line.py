@@ -201,3 +201,31 @@ def test_the_two_percent_rule_counts_only_people_with_a_decision():
     people = {"g": ["A"] * 197 + ["B"] * 3, "d": [1] * 97 + [None] * 100 + [0] * 3}
     (table,) = wf.audit(people, group="g", decision="d", ll144=True, exclude_small=True).ll144
     assert table.categories[1].impact_ratio == 0
+
+
+def test_the_demo_replaces_only_its_own_file(cli, saved, tmp_path):
+    mine = saved("id,approved\n1,yes\n", "loans.csv")
+    assert cli("demo", "--output", mine).status == 2
+    assert mine.read_text() == "id,approved\n1,yes\n"
+    assert [cli("demo", "--output", tmp_path / "book.csv").status for _ in range(2)] == [0, 0]
+
+
+def test_help_describes_each_command_and_its_flags(cli):
+    assert "Show each group's fair rate" in cli("--help").words
+    assert "welfair sweep people.csv" in cli("sweep", "--help").words
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--report", "page.pdf"], "name it .html"),
+        (["extra"], "repeat a flag"),
+        ([], 'add --count "Freq"'),
+        (["--qualified", "failed"], "each name the good outcome"),
+        (["--reference", "g=B"], "Against the reference"),
+    ],
+)
+def test_likely_mistakes_are_named(cli, saved, flags, said):
+    rows = "A,1,0,1\n" * 40 + "A,0,1,1\n" * 10 + "B,1,1,1\n" * 20 + "B,0,0,1\n" * 20 + "C,0,1,1\n" * 40
+    ran = cli("audit", saved("g,hired,failed,Freq\n" + rows), "--group", "g", "--decision", "hired", *flags)
+    assert said in " ".join((ran.out + ran.err).split())

@@ -95,7 +95,7 @@ def test_the_engines_score_is_within_its_stated_error(engine, alpha):
     scored = score.with_score(frame.with_columns(alpha=nw.lit(score.finite(function), nw.Float64())))
     found = engines.collect(scored, "scores")
     exact = function.log_differential(found["benefit"].to_numpy(), found["baseline"].to_numpy())
-    assert (np.abs(found["score"].to_numpy() - exact) < score.error(exact) / 4).all()
+    assert (np.abs(found["score"].to_numpy() - exact) < score.error(exact) / 10).all()
 
 
 def test_select_divides_its_bins_until_the_rows_at_the_cut_off_fit(engine, fetched, monkeypatch):
@@ -179,3 +179,24 @@ def test_benefits_lost_in_rounding_are_right_or_refused(engine):
     assert chosen.to_list() == wf.select(people, capacity=450, alpha=0, **UTILITIES).selected.tolist()
     with pytest.raises(wf.InputError, match="lost in the rounding"):
         wf.select(engine(people), capacity=450, alpha=2, **UTILITIES)
+
+
+@pytest.mark.parametrize(
+    ("benefit", "alpha", "capacity"),
+    [("1000", 0, "35%"), ("0.1 * b", 1, "35%"), ("-0.1 * b", 1, "60%"), ("round(a)", 0, "20%")],
+)
+def test_more_tied_people_than_may_come_back_are_ordered_in_the_engine(
+    engine, monkeypatch, benefit, alpha, capacity
+):
+    monkeypatch.setattr(remote, "MOST_ROWS", 9000)
+    people = population()
+    arguments = {"group": "g", "benefit": benefit, "baseline": "b", "capacity": capacity}
+    ours, expected = (
+        wf.select(data, alpha=alpha, fill=True, **arguments) for data in (engine(people), people)
+    )
+    table = nw.from_native(ours.table).collect(backend="polars").to_native().sort("id")
+    assert table["selected"].to_list() == expected.selected.tolist()
+    alphas = [0, 1e-7, 1 - 1e-7, 1, 2]
+    ours, expected = (wf.sweep(data, alphas=alphas, **arguments) for data in (engine(people), people))
+    assert_close(ours.rates.to_dicts(), expected.rates.to_dicts())
+    assert (*ours.welfare, *ours.total_benefit) == approx((*expected.welfare, *expected.total_benefit))

@@ -143,3 +143,27 @@ def test_a_variation_that_the_function_cannot_take_is_withheld(function):
     assert [each.change for each in variations if each.fair_rates is None and each.reason] == [
         "benefits doubled"
     ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_factor_is_the_nearest_to_one_where_groups_tie_at_the_cut_off(seed):
+    generator = np.random.default_rng(seed)
+    data = {
+        "group": generator.choice(list("ABC"), 300),
+        "benefit": generator.integers(1, 4, 300).astype(float),
+        "baseline": generator.integers(1, 4, 300).astype(float),
+        "chosen": generator.random(300) < 0.5,
+        "y": generator.random(300) < 0.5,
+    }
+    factors = audit(data).sensitivity.baseline_factors
+    assert audit(data, qualified="y").sensitivity.baseline_factors == factors
+    for row in factors:
+        own = members(data, row.group)
+
+        def surplus(factor, own=own, row=row):
+            baseline = np.where(own, factor, 1) * data["baseline"]
+            return (fair(data, {}, baseline=baseline) - data["chosen"])[own].sum() * np.sign(row.actual - 1)
+
+        assert (
+            surplus(row.actual) <= 1e-9 < surplus(1 + 0.99 * (row.actual - 1) * (abs(row.actual - 1) > 1e-5))
+        )

@@ -1,5 +1,6 @@
 """Write a file whole or not at all."""
 
+import mimetypes
 import os
 import shutil
 from collections.abc import Iterator
@@ -23,6 +24,14 @@ def check_target(path: FilePath, source: Path | None = None) -> Path:
     if target.exists() and not target.is_file():
         raise InputError(f'Cannot write "{path}": it is not an ordinary file. Give a file name.')
     return target
+
+
+def check_page(path: FilePath, source: Path | None = None) -> None:
+    check_target(path, source)
+    if mimetypes.guess_type(os.fspath(path))[0] not in (None, "text/html"):
+        raise InputError(
+            f'The report is a web page, so name it .html, not "{path}". For a PDF, print the page.'
+        )
 
 
 @contextmanager

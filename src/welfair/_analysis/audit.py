@@ -11,7 +11,7 @@ import narwhals as nw
 from welfair._analysis.arguments import check_comparing, refuse
 from welfair._analysis.audit_result import Audit, AuditTable, Record
 from welfair._analysis.gate import Condition
-from welfair._analysis.notes import data_notes
+from welfair._analysis.notes import count_notes, data_notes
 from welfair._data import people, utilities
 from welfair._data.cells import Reading
 from welfair._data.dataset import Dataset, as_list
@@ -129,7 +129,12 @@ def audit(
         people=whole(tally.people),
         undecided=whole(tally.sums[:, 0, MISSING].sum()),
         rules=rules,
-        notes=(*dataset.notes, *data_notes(tally, groups), *(found.notes if found else ())),
+        notes=(
+            *dataset.notes,
+            *count_notes(dataset),
+            *data_notes(tally, groups),
+            *(found.notes if found else ()),
+        ),
         tables=tuple(tables),
         methods=dict(METHODS),
         min_group=min_group,

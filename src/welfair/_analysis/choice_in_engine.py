@@ -9,16 +9,14 @@ import polars as pl
 
 from welfair._analysis.choice import Task, last_selected
 from welfair._analysis.select_result import ADDED, Choice, Summary, summarise
-from welfair._arrays import Floats
 from welfair._data import engines, output, people
 from welfair._data.source import Frame, slot
-from welfair._engine.condensed import Condensed, Splits
+from welfair._engine.condensed import Condensed
 from welfair._engine.people import RemotePeople
 from welfair._errors import InputError
 from welfair._files import FilePath
 from welfair._welfare.additive import AlphaFair
 from welfair._welfare.cutoff import Cut
-from welfair._welfare.people import People
 
 
 class EngineChoice(Choice):
@@ -32,14 +30,7 @@ class EngineChoice(Choice):
         self.few, self.cut = self._choose(self.function)
 
     def _choose(self, function: AlphaFair) -> tuple[Condensed, Cut]:
-        def cut(people: People) -> Cut:
-            return function.cut(people, self.task.places or 0, fill=self.task.fill)
-
-        def splits(people: People, _: pl.DataFrame) -> Splits:
-            return ((row, np.ones(self.remote.blocks, bool)) for row in cut(people).level)
-
-        few = Condensed(self.remote, function, ["block"], splits)
-        return few, cut(few.people)
+        return Condensed.at_cutoff(self.remote, function, self.task.places or 0, fill=self.task.fill)
 
     @cached_property
     def _marked(self) -> Frame:
@@ -84,9 +75,6 @@ class EngineChoice(Choice):
         )
 
     def summary(self) -> Summary:
-        def gain(few: Condensed) -> Floats:
-            return (few.table["gain"] / few.table["size"]).to_numpy()
-
         won = self._marked.filter(nw.col("__selected"))
         counts = self.remote.fetch(won.group_by("block").agg(nw.len()))
         winners = np.bincount(counts["block"], counts["len"], self.remote.blocks).astype(float)
@@ -95,9 +83,9 @@ class EngineChoice(Choice):
             self.function,
             self.few.people,
             self.cut.chance,
-            gain=gain(self.few),
+            gain=self.few.gain,
             winners=winners,
-            most=utilitarian.people.sum(cut.chance * gain(utilitarian)),
+            most=utilitarian.people.sum(cut.chance * utilitarian.gain),
             tables=self.task.tables,
             notes=self.task.notes(winners.sum(), None),
             cutoff=last_selected(self.few.people, self.cut),

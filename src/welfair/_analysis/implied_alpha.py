@@ -24,6 +24,7 @@ class ImpliedAlpha:
     explained: bool
     favoured: tuple[str | None, ...] | None = None  # where no alpha explains the decisions
     disfavoured: tuple[str | None, ...] | None = None
+    through_ties: bool = False  # somewhere in `ranges`, only an uneven split of tied people comes so near
     interval: Stretch | None = None  # 95%, by the bootstrap
 
 
@@ -76,8 +77,19 @@ def _read(groups: Groups, actual: Floats, seed: int, points: Points) -> ImpliedA
     places_off = float(off[at]) if off[at] > crumb else 0.0
     names = groups.names_and_unknown
     explained = places_off <= by_chance
-    leaning = (
+    favoured, disfavoured = (
         (None, None) if explained else (names[np.argmax(actual - fair)], names[np.argmin(actual - fair)])
     )
+    through_ties = bool(_distance(actual, points.chosen[best], points.chosen[best]).max() > places_off + 1)
     stretch = ranges[0][0], ranges[-1][1]
-    return ImpliedAlpha(float(points.alphas[at]), stretch, ranges, places_off, by_chance, explained, *leaning)
+    return ImpliedAlpha(
+        float(points.alphas[at]),
+        stretch,
+        ranges,
+        places_off,
+        by_chance,
+        explained,
+        favoured,
+        disfavoured,
+        through_ties,
+    )

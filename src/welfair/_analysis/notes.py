@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from welfair._data.cells import fold
+from welfair._data.dataset import Dataset
 from welfair._errors import persons
 from welfair._parity.tally import MISSING, NO, YES, Groups, Tally
 
@@ -30,11 +32,26 @@ def data_notes(tally: Tally, tables: Sequence[Groups], *, decided: bool = True) 
         return
     if unlabelled := people[:MISSING, MISSING].sum():
         yield f"There is no label for {persons(unlabelled)}, who {_are(unlabelled)} counted only in the selection rate."
+    known = people[:MISSING, :MISSING]
+    if known.min() >= 10 and known[YES, NO] * known[NO, YES] > 2 * known[YES, YES] * known[NO, NO]:
+        yield (
+            "The unqualified were selected more often than the qualified. Check that --decision and --qualified "
+            "each name the good outcome, such as released and did not reoffend."
+        )
     if decided and people[NO].sum() and not people[NO, YES]:
         yield (
             "No rejected person is known to be qualified. If that is because outcomes are seen only for the "
             "selected, as with loans, only the selection rate and precision mean anything."
         )
+
+
+def count_notes(dataset: Dataset) -> Iterator[str]:
+    used = {
+        name for formula in (*dataset.groups, *dataset.formulas.values()) for name in formula.columns.values()
+    }
+    for name in dataset.source.header if "count" not in dataset and "weight" not in dataset else ():
+        if name not in used and fold(name) in ("count", "freq", "frequency", "n"):
+            yield f'Each row is taken as one person. If "{name}" says how many it stands for, add --count "{name}".'
 
 
 def _are(count: float) -> str:

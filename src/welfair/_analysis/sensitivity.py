@@ -137,8 +137,11 @@ def _factors(
             wanted = places - target + (crumb if rise else -crumb)
             if not 0 < wanted < everyone[-1] - ahead[-1]:
                 return None, _NO_FACTOR
-            before = int(np.searchsorted(others_ahead, wanted))
-            rival = int(np.searchsorted(everyone, wanted + ahead[before]))
+            rival = int(np.searchsorted(everyone, wanted + ahead[np.searchsorted(others_ahead, wanted)]))
+            # Those who tie with the rival have yet to cross, whichever way the group must go.
+            before = int(
+                np.searchsorted(ranking.step[rows], ranking.step[rival], "left" if rise else "right")
+            )
             movers = own[before:] if rise else own[:before]
             needed = abs(target - ahead[before]) - crumb
             found, tied = _passing(ranking.function, movers, needed, ranking.people[rival : rival + 1], rise)
@@ -146,7 +149,7 @@ def _factors(
                 return None, _NO_FACTOR
             if ranking.function.needs_positive and (found * own.baseline + own.benefit).min() <= 0:
                 return None, "the factor would take some utilities to 0 or less"
-            return found, "tied people move together, so the rate may jump past that one" if tied else None
+            return found, "tied people move together, so the rate may jump past the target" if tied else None
 
         found, reasons = zip(*map(factor, targets[at]))
         reason = "; ".join(dict.fromkeys(filter(None, reasons))) or None

@@ -9,7 +9,7 @@ import numpy as np
 from welfair._analysis.alphas import find_alphas
 from welfair._analysis.arguments import check_comparing
 from welfair._analysis.gather import gather
-from welfair._analysis.notes import data_notes
+from welfair._analysis.notes import count_notes, data_notes
 from welfair._analysis.path import Path
 from welfair._analysis.sweep_result import ALPHAS, Sweep, swept
 from welfair._capacity import Capacity
@@ -103,7 +103,7 @@ def sweep(
             if family is AlphaFair
             else tuple(path.scan[np.linspace(0, len(path.scan) - 1, 11).astype(int)])
         )
-    notes = (*dataset.notes, *data_notes(tally, tables, decided=False))
+    notes = (*dataset.notes, *count_notes(dataset), *data_notes(tally, tables, decided=False))
     stated = {role: dataset.formulas[role].request.text for role in rules if role in dataset}
     return swept(path, values, tables, search, assumed, stated, notes)
 

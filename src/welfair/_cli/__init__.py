@@ -6,31 +6,25 @@ import os
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from welfair import InputError, __version__
+from welfair._cli import audit, model, select, sweep
 from welfair._cli.output import complain, show_progress
+from welfair._errors import listing
 
 app = App(
     name="welfair",
     version=__version__,
-    help="Audit yes/no decisions for group fairness, and find the selection that maximises social welfare.",
-    help_epilogue="Start with: welfair demo",
+    help="Audit yes/no decisions for group fairness, and find the selection that maximises social welfare."
+    "\n\nStart with: welfair demo",
     help_format="markdown",
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-COMMANDS = {
-    "demo": "audit:demo",
-    "audit": "audit:audit",
-    "select": "select:select",
-    "sweep": "sweep:sweep",
-    "model": "model:model",
-    "paper": "model:paper",
-}
-for name, path in COMMANDS.items():
-    app.command(f"welfair._cli.{path}", name=name)
+for command in (audit.demo, audit.audit, select.select, sweep.sweep, model.model, model.paper):
+    app.command(command)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -39,6 +33,11 @@ def run(arguments: Sequence[str]) -> int:
         return int(app(arguments, exit_on_error=False, print_error=False) or 0)
     except InputError as error:
         complain(str(error))
+    except UnusedCliTokensError as error:
+        complain(
+            f"Unexpected {listing(error.unused_tokens or [])}. Put quotes around a rule, and repeat a flag for "
+            "each of its values, as in --group race --group sex."
+        )
     except CycloptsError as error:
         complain(f"{error} See --help.")
     except KeyboardInterrupt:

@@ -6,7 +6,7 @@ import welfair as wf
 from welfair._cli import flags
 from welfair._cli.output import complain, show, tell
 from welfair._errors import InputError
-from welfair._files import check_target, replacing
+from welfair._files import check_page, replacing
 
 
 def audit(
@@ -59,7 +59,7 @@ def audit(
         In the report, withhold the figures of groups with fewer people.
     """
     if report:
-        check_target(report, Path(file).expanduser())
+        check_page(report, Path(file).expanduser())
     elif hide_below:
         raise InputError("--hide-below withholds figures from the report. Add --report FILE.html.")
     result = wf.audit(
@@ -102,10 +102,16 @@ def demo(*, report: Path | None = None, output: Path | None = None) -> None:
     from welfair._analysis.demo import demo as run
 
     if report:
-        check_target(report)
+        check_page(report)
     if output:
+        book = wf.loan_book().write_csv().encode()
+        if (target := output.expanduser()).is_file() and target.read_bytes() != book:
+            raise InputError(
+                f'"{output}" holds other data, which the demo will not replace. Choose another name.'
+            )
         with replacing(output) as draft:
-            wf.loan_book().write_csv(draft)
+            draft.write_bytes(book)
+        tell(f"Wrote the loan book to {output}")
     result = run()
     if report:
         result.to_html(report)

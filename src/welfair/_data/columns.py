@@ -230,5 +230,5 @@ def _not_yes_no(request: Request, name: str, values: list[Any]) -> InputError:
         example = f'"{name} >= {sorted(shown[:100], key=float)[min(len(shown), 100) // 2]}" or {example}'
     return InputError(
         f'{request}: column "{name}" must hold true/false, 1/0 or yes/no, but holds {listing(shown)}. '
-        f"Say which values count as yes, such as --{request.role} {example}."
+        f"Say which values are the good outcome, in a form such as --{request.role} {example}."
     )

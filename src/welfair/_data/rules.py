@@ -71,5 +71,5 @@ def _note_other_values(columns: Columns, formula: Formula, wanted: str) -> None:
     shown = [text for key, text in others.items() if key not in (fold(wanted), *MISSING)]
     if len(shown) > 1 and not all(as_number(text) is not None or fold(text) in YES_NO for text in shown):
         columns.notes.append(
-            f"For {formula.request}, {listing(shown)} all count as no, unless --where leaves them out."
+            f"Under {formula.request}, the values {listing(shown)} all count as no, unless --where leaves them out."
         )

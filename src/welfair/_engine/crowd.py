@@ -1,9 +1,9 @@
 """Selections at many alphas. Two passes serve a whole batch, and score only people near each cut-off."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import narwhals as nw
 import numpy as np
@@ -13,12 +13,15 @@ from welfair._arrays import Floats, Ints
 from welfair._data import engines
 from welfair._data.source import Frame
 from welfair._engine import score
+from welfair._engine.condensed import TIE_ALPHAS, Condensed
 from welfair._engine.people import RemotePeople, kinds
+from welfair._welfare.additive import AlphaFair
 from welfair._welfare.crowd import Crowd, Shares
-from welfair._welfare.cutoff import last_score
+from welfair._welfare.cutoff import Cut, last_score
 from welfair._welfare.grid import LEAST, Band, Grid, axes, cells_for
 from welfair._welfare.moments import TERMS, Moments, pooled
 
+Found = TypeVar("Found")
 _UTILITIES = ("benefit", "baseline")
 _IN_A_BIN = 300  # people, where the room for the bins allows
 
@@ -38,6 +41,41 @@ class RemoteCrowd(Crowd):
         return signs
 
     def shares(self, functions: Sequence[Any]) -> list[Shares]:
+        def alone(function: AlphaFair, few: Condensed, cut: Cut) -> Shares:
+            shares = Shares.of(few.people, cut, self.remote.blocks)
+            return shares._replace(benefit=few.people.sum(cut.chance * few.gain))
+
+        return self._each(functions, self._shares, alone)
+
+    def values(self, functions: Sequence[Any]) -> list[float]:
+        """NaN at an alpha too large for the engine's sums."""
+        return self._each(
+            functions, self._values, lambda function, few, cut: function.value(few.people, cut.chance)
+        )
+
+    def _each(
+        self,
+        functions: Sequence[AlphaFair],
+        together: Callable[[Sequence[AlphaFair]], list[Found]],
+        alone: Callable[[AlphaFair, Condensed, Cut], Found],
+    ) -> list[Found]:
+        """An alpha at which too many people tie for their rows to come back takes passes of its own."""
+        found = {
+            function: alone(function, *Condensed.at_cutoff(self.remote, function, self.places))
+            for function in set(functions)
+            if function.parameter in TIE_ALPHAS and self._tied(function) > self.remote.most_rows / 4
+        }
+        if rest := [function for function in functions if function not in found]:
+            found |= zip(rest, together(rest))
+        return [found[function] for function in functions]
+
+    def _tied(self, function: AlphaFair) -> float:
+        """About how many rows have the commonest score, by the sample."""
+        scores = function.log_differential(self.remote.benefit, self.remote.baseline)
+        counts = np.unique(scores[np.isfinite(scores)].round(10), return_counts=True)[1]
+        return float(counts.max(initial=1) - 1) / len(scores) * self.remote.rows
+
+    def _shares(self, functions: Sequence[AlphaFair]) -> list[Shares]:
         grid, blocks = self._cells[0], self.remote.blocks
         bands = [grid.band(function, self.places, self.side) for function in functions]
         frame = self._around_cutoffs(bands, [band.cells for band in bands])
@@ -51,8 +89,7 @@ class RemoteCrowd(Crowd):
             shares.append(among.plus(sure + more, benefit + float(above["gain"].sum())))
         return shares
 
-    def values(self, functions: Sequence[Any]) -> list[float]:
-        """NaN at an alpha too large for the engine's sums."""
+    def _values(self, functions: Sequence[AlphaFair]) -> list[float]:
         bands = [self._cells[0].band(function, self.places, self.side) for function in functions]
         standing, wide = zip(*map(self._moments.condensed, functions, bands))
         frame = self._around_cutoffs(
@@ -106,13 +143,17 @@ class RemoteCrowd(Crowd):
         return engines.with_sql(scored(every), bin=f"case when outside = 0 then {offset} else outside end")
 
     def _scale(self, band: Band, bins: int) -> tuple[float, float]:
-        """The centre and spread of bins over the band's scores, or else over the sample's."""
-        if math.isfinite(band.low + band.high) and self.side:
-            centre, spread = self.side * (band.low + band.high) / 2, (band.high - band.low) / 2
+        """The centre and spread of bins over the band's scores, or the sample's where those are far closer."""
+        remote, side = self.remote, self.side or 1
+        scores = band.ranking.score(remote.benefit, remote.baseline, side)
+        share = 1 - self.places / self.everyone.sum() + np.array([-0.02, 0.02])
+        low, high = np.quantile(scores, share.clip(0, 1), method="nearest").tolist()
+        if not 0 < high - low < (band.high - band.low) / 8:
+            low, high = band.low, band.high
+        if math.isfinite(low + high) and self.side:
+            centre, spread = side * (low + high) / 2, (high - low) / 2
         else:
-            centre, spread, *_ = score.axis(
-                band.ranking.log_differential(self.remote.benefit, self.remote.baseline)
-            )
+            centre, spread, *_ = score.axis(band.ranking.log_differential(remote.benefit, remote.baseline))
         return centre, max(spread, bins * score.error(centre) / 2)
 
     @cached_property

@@ -51,6 +51,7 @@ class RemotePeople:
             frame = score.with_utilities(frame, self._unit)
             sums |= {f"{name}_sum": f"size * {name}" for name in ("rejected", "chosen")}
             least = {"rejected_least": "baseline", "chosen_least": "baseline + benefit"}
+            least |= {"score_least": "score", "negated_score_least": "0 - score"}
         # People with no benefit all tie, so their baselines need not come back.
         own = {f"own_{name}": f"case when opened then {name} end" for name in ("benefit", "baseline")}
         frame = engines.with_sql(

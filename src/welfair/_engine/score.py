@@ -25,7 +25,7 @@ def finite(function: AlphaFair) -> float:
 
 def error(score: float) -> float:
     """More than the engine's score can be wrong by, so no bin may be narrower."""
-    return 2e-9 + 2e-14 * abs(score)
+    return 1e-12 + 2e-14 * abs(score)
 
 
 def axis(scores: Floats) -> Axis:
@@ -34,15 +34,21 @@ def axis(scores: Floats) -> Axis:
 
 
 def with_score(frame: Frame) -> Frame:
-    """`Additive.log_differential` from `benefit`, `baseline` and `alpha`, without log1p and expm1."""
+    """`Additive.log_differential` from `benefit`, `baseline` and `alpha`.
+
+    DuckDB lacks log1p and expm1, so they are computed in Kahan's way, in which the rounding errors cancel.
+    """
     return engines.with_sql(
         frame,
         amount=f"greatest(abs(benefit), {LEAST})",
         low="baseline + least(benefit, 0)",
         ratio=f"greatest(amount / greatest(low, 1e-100), {LEAST})",
-        span="case when ratio < 1e-5 then ratio * (1 - ratio / 2) else ln(1 + ratio) end",
+        grown="1 + ratio",
+        span="case when grown = 1 then ratio else ln(grown) * (ratio / (grown - 1)) end",
         rise="case when alpha = 0 then 0 else (1 - alpha) * span end",
-        curve="case when abs(rise) < 1e-5 then 1 + rise / 2 else (exp(rise) - 1) / rise end",
+        raised="exp(greatest(rise, -40))",
+        curve="case when raised = 1 then 1 when abs(rise) > 1 then (raised - 1) / rise "
+        "else (raised - 1) / ln(raised) end",
         score=f"case when alpha = 0 then ln(amount) when alpha = {_LEXIMIN} then -low "
         "else ln(span * curve) + (1 - alpha) * ln(greatest(low, 1e-100)) end",
     )

@@ -41,7 +41,7 @@ def brief(audit: Audit) -> Document:
         *_findings(audit),
         welfare_words.cost_table(audit.tables[0]),
         Paragraph(findings.informative(audit.tables[0]) or "", quiet=True),
-        Heading("The same, with every table, on your own file"),
+        Heading("The same with every table, after welfair demo --output loans.csv"),
         Code(command(audit._record.arguments, "loans.csv")),
     ]
 
@@ -86,13 +86,8 @@ def _details(audit: Audit, table: AuditTable) -> Iterator[Block]:
     rows = sorted(table.groups, key=lambda row: -row.people)[:MOST_ROWS]
     rows = [row for row in table.groups if any(row is shown for shown in rows)]
     yield audit_tables.selection_table(table, rows)
-    key = [f"* under {audit.min_group} people"] * any(row.small for row in rows)
-    key += ["! below four-fifths of the reference"] * any(row.below_four_fifths for row in rows)
-    key += [f"the {MOST_ROWS} largest of {len(table.groups):,} groups; --json has all"] * (
-        len(rows) < len(table.groups)
-    )
-    if key:
-        yield Paragraph("; ".join(key) + ".", quiet=True)
+    cut_short = [f"the {MOST_ROWS} largest of {len(table.groups):,} groups; --json has all"]
+    yield from audit_tables.key(rows, audit.min_group, *cut_short[: len(rows) < len(table.groups)])
     if len(rows) > 1:
         yield audit_tables.tests_table(table, rows)
     if table.informative:
@@ -103,7 +98,7 @@ def _details(audit: Audit, table: AuditTable) -> Iterator[Block]:
     if advice := findings.informative(table):
         yield Paragraph(advice, quiet=True)
     if table.within:
-        yield audit_tables.strata_table(table.within)
+        yield from audit_tables.strata_table(table.within, audit.min_group)
     if len(rows) > 1 and (table.parity_cost or table.parity_alpha):
         yield welfare_words.cost_table(table)
         if notes := list(welfare_words.cost_notes(table)):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 METHODS = (
     "Intervals are Wilson's for rates, Newcombe's for differences and Koopman's for ratios. Verdicts come "
     "from a chi-square test over all groups, and pairs from Fisher's exact test where counts are small. "
+    "A gap's interval is for the two groups furthest apart, so it can reach 0 though others show a gap. "
     "The two-standard-deviation test (! at 2 or more) is the pooled z. The shortfall is the places that a "
     "group lacks at the overall rate."
 )
@@ -120,7 +121,7 @@ def bounds_tables(rows: Sequence[GroupRates]) -> Iterator[Table]:
         )
     if open_ratios := [(row, row.impact_ratio.bounds) for row in rows if row.impact_ratio.bounds]:
         yield Table(
-            ["Whatever the unknown groups", "Impact ratio"],
+            ["Wherever people of\nunknown group belong", "Impact ratio"],
             [[_label(row), " to ".join(map(ratio, span))] for row, span in open_ratios],
         )
 
@@ -146,19 +147,27 @@ def parity_table(table: AuditTable) -> Table:
     return Table(["Parity", "Verdict", "Gap, points (95%)", "Ratio", "p"], rows, labels=2)
 
 
-def strata_table(within: Within) -> Table:
+def strata_table(within: Within, min_group: int) -> Document:
     rows = [
         [
             "" if at else group_name([stratum.stratum]),
             _label(row),
             findings.fraction(row.selection_rate),
-            ratio(row.impact_ratio.value),
+            "! " * bool(row.below_four_fifths) + ratio(row.impact_ratio.value),
             "" if at else stratum.parity["demographic_parity"].verdict.replace("_", " "),
         ]
         for stratum in within.strata
         for at, row in enumerate(stratum.groups)
     ]
-    return Table([within.by, "Group", "Selected", "Impact ratio", "Verdict"], rows, labels=2)
+    table = Table([within.by, "Group", "Selected", "Impact ratio", "Verdict"], rows, labels=2)
+    return [table, *key([row for stratum in within.strata for row in stratum.groups], min_group)]
+
+
+def key(rows: Sequence[GroupRates], min_group: int, *more: str) -> Document:
+    """What the marks in a table of these rows mean."""
+    parts = [f"* under {min_group} people"] * any(row.small for row in rows)
+    parts += ["! below four-fifths of the reference"] * any(row.below_four_fifths for row in rows)
+    return [Paragraph("; ".join([*parts, *more]) + ".", quiet=True)] if parts or more else []
 
 
 def ll144(table: BiasAudit) -> Document:

@@ -189,6 +189,9 @@ def _marked(table: SweepTable, today: AuditTable | None) -> Iterator[Marked]:
 
 def _strip(marked: Sequence[Marked], ruler: Ruler, width: int) -> Spec:
     rows = Rows()
+    nearest = " Hollow: only the nearest." * any(ranges and not exact for _, _, ranges, exact in marked)
+    rows.write(f"The alphas that give each of these.{nearest}", 0, width + 40, MUTED)
+    rows.track(4)
     tracks: Data = []
     spans: Data = []
     for _, label, ranges, exact in marked:

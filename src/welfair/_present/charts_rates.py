@@ -32,7 +32,7 @@ def rates_by_group(table: ParityTable, metric: str, width: int, part: slice = sl
     if len(shown) < len(table.groups):
         rows.write(f"From the {len(shown)} largest of {len(table.groups):,} groups", 0, width, MUTED)
         rows.track(6)
-    dashes = "" if line is None else f" Dashes: 4/5 of the reference, {percent(line)}."
+    dashes = "" if line is None else f" Dashes: {percent(line)}, 4/5 of the reference."
     rows.write(f"{RATES[metric].title.capitalize()}.{dashes}", 0, width + 50, MUTED)
     rows.track(8)
     marks: Data = []

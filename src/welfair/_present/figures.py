@@ -85,5 +85,5 @@ def series(items: Iterable[str], most: int = 4) -> str:
     """`a, b and c`, cut short where there are many."""
     words = list(items)
     if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1:,} others"]
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

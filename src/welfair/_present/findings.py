@@ -86,7 +86,7 @@ def _judged(gap: Parity, table: AuditTable) -> str:
         )
     assert gap.difference_interval
     most = points(gap.difference_interval.high)
-    return f"chance could explain the gap, though one of up to {most} points could hide here"
+    return f"chance could explain the gap, but a true one of up to {most} points is possible"
 
 
 def _selection(table: AuditTable) -> Iterator[str]:
@@ -105,13 +105,21 @@ def _selection(table: AuditTable) -> Iterator[str]:
     if gap.verdict == "equal":
         yield f"Every {'large ' * among}group was selected at the same rate, {percent(low.selection_rate.value)}."
         return
-    below = ", below four-fifths" if gap.ratio is not None and gap.ratio < FOUR_FIFTHS else ""
+    below = " That is below four-fifths." if gap.ratio is not None and gap.ratio < FOUR_FIFTHS else ""
     yield (
         f"The {name(table.by, low.group)} group was selected at {fraction(low.selection_rate)}, {ratio(gap.ratio)} "
-        f"times the rate for {name(table.by, high.group)}, {fraction(high.selection_rate)}{below}. "
+        f"times the rate for {name(table.by, high.group)}, {fraction(high.selection_rate)}.{below} "
         f"{_judged(gap, table).capitalize()}."
     )
-    others = [row for row in table.groups if row.below_four_fifths and not row.small and row is not low]
+    reference = _row(table, table.reference)
+    if reference is not low and (reference.selection_rate.value or 0) < (high.selection_rate.value or 0):
+        yield (
+            f"Against the reference, {name(table.by, reference.group)} at {fraction(reference.selection_rate)}, "
+            f"the ratio for {name(table.by, low.group)} is {ratio(low.impact_ratio.value)}."
+        )
+    others = [
+        row for row in table.groups if row.below_four_fifths and not (row.small and among) and row is not low
+    ]
     if others:
         listed = series(f"{name(table.by, row.group)} ({ratio(row.impact_ratio.value)})" for row in others)
         yield f"Also below four-fifths of the rate for {name(table.by, table.reference or ())}: {listed}."
@@ -150,7 +158,7 @@ def _errors(table: AuditTable) -> Iterator[str]:
             large = "large " * only_large(table, parity)
             yield f"{title.capitalize()}: the {large}groups' rates are the same in this data."
         elif key == "equalized_odds" and gap.rate == "true_positive_rate":
-            yield f"{title.capitalize()}: its gap is that same one; {_judged(gap, table)}."
+            yield f"{title.capitalize()}: its larger gap is that one; {_judged(gap, table)}."
         else:
             low, high = (getattr(_row(table, group), str(gap.rate)) for group in (gap.lowest, gap.highest))
             lead = _LEADS[str(gap.rate)].format(
@@ -183,7 +191,14 @@ def pooling(table: AuditTable) -> Iterator[str]:
     )
     yield f"After allowing for {within.by}, {outcome} (Cochran-Mantel-Haenszel, p {p_value(within.p_value)})."
     if within.gaps_in and within.p_value > LEVEL:
-        listed = series(f"{within.by} {label or '(unknown)'}" for label in within.gaps_in)
+        ahead = {
+            each.stratum: f" (in favour of {name(table.by, highest)})"
+            for each in within.strata
+            if (highest := quoted(each.parity["demographic_parity"]).highest)
+        }
+        listed = series(
+            f"{within.by} {label or '(unknown)'}{ahead.get(label, '')}" for label in within.gaps_in
+        )
         yield f"Warning: that hides a gap within {listed}. Gaps in opposite directions cancel when pooled."
     effects = {
         "reverses": "reverses the gap",

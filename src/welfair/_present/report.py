@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from welfair._analysis.arguments import whole_number
 from welfair._analysis.withhold import withhold
-from welfair._files import FilePath, check_target, replacing
+from welfair._files import FilePath, check_page, replacing
 from welfair._parity.rates import COMPARED, PARITIES
 from welfair._present import audit_tables as tables
 from welfair._present import findings, html, report_words, style, welfare_words
@@ -46,9 +46,8 @@ class Welfare(NamedTuple):
 
 def write(audit: Audit, path: FilePath | None, hide_below: int) -> str:
     source = audit._record.origin.path
-    source = source if source and source.exists() else None
     if path is not None:
-        check_target(path, source)
+        check_page(path, source)
     # A file's name can hold bytes that are no text.
     content = _page(audit, whole_number("--hide-below", hide_below)).encode(errors="replace")
     if path is not None:
@@ -135,9 +134,10 @@ def _figures(audit: Audit, table: AuditTable) -> Iterator[Block]:
     if len(rows) > 1:
         yield from (Heading("The tests"), tables.parity_table(table), tables.tests_table(table, rows))
     if table.within and table.within.strata:
-        yield from (Heading(f"Within each {table.within.by}"), tables.strata_table(table.within))
-        if any(row.small for stratum in table.within.strata for row in stratum.groups):
-            yield Paragraph(f"* under {audit.min_group} people.", quiet=True)
+        yield from (
+            Heading(f"Within each {table.within.by}"),
+            *tables.strata_table(table.within, audit.min_group),
+        )
 
 
 def _welfare(audit: Audit) -> list[Welfare]:

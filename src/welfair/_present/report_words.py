@@ -88,7 +88,7 @@ def tiles(audit: Audit) -> list[tuple[str, str]]:
 
 def meaning(parity: str) -> str:
     *others, rate = PARITIES[parity].rates
-    also = " The larger of its gap and equal opportunity's counts." * bool(others)
+    also = " The larger of its gap and the true positive rate's is used." * bool(others)
     return f"{_QUESTIONS[parity]} The {RATES[rate].title} is {findings.MEANINGS[rate]}.{also}"
 
 

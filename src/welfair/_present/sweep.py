@@ -62,6 +62,10 @@ def _parities(table: SweepTable, parameter: str) -> Iterator[str]:
             crossing for crossing in found.crossings or () if crossing.ranges and key == "demographic_parity"
         ]:
             listed = series(
-                (f"{name(table.by, each.group)} at {welfare_words.stretches(each.ranges)}" for each in met), 8
+                (
+                    f"{name(table.by, each.group)} at {parameter} {welfare_words.stretches(each.ranges)}"
+                    for each in met
+                ),
+                8,
             )
             yield f"The rate for {name(table.by, met[0].reference)} is met by {listed}."

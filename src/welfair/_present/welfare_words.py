@@ -87,7 +87,11 @@ def _fair_rates(table: AuditTable) -> Iterator[str]:
         f"{name(table.by, row.group)} ({percent(row.selection_rate.value)} against {percent(row.fair_rate)})"
         for row in rows
     )
-    finding = f"Selection falls below the fair rate for {listed or 'no large group'}"
+    finding = (
+        f"Selection falls below the fair rate for {listed}"
+        if rows
+        else "No large group is below its fair rate"
+    )
     tried = [each for each in sensitivity.variations if each.holds is not None]
     if failing := [each.change for each in tried if not each.holds]:
         yield f"{finding}. That depends on the utilities: it changes with {series(failing)}."
@@ -113,7 +117,10 @@ def _implied(table: AuditTable, welfare: WelfareSummary) -> Iterator[str]:
     where = f"alpha {stretches(implied.ranges)}{_interval(implied.interval)}"
     if implied.explained:
         off = f", to within {count(implied.places_off)} places" if implied.places_off else ""
-        yield f"The group totals match the fair selection at {where}{off}. {split}".strip()
+        ties = (
+            ", if the people tied at the cut-off need not share the last places evenly" * implied.through_ties
+        )
+        yield f"The group totals match the fair selection at {where}{off}{ties}. {split}".strip()
     else:
         favoured, disfavoured = (
             name(table.by, group or ()) for group in (implied.favoured, implied.disfavoured)
@@ -135,8 +142,8 @@ def stands_for(found: ParityAlpha, parameter: str = "alpha") -> str:
     if found.ranges:
         return f"is what {parameter} {stretches(found.ranges)} would choose{_interval(found.interval)}"
     return (
-        f"is what no {parameter} would choose: {found.reason}. The nearest, {parameter} "
-        f"{alpha(found.closest)}{_interval(found.interval)}, leaves {points(found.gap)} points"
+        f"holds at no {parameter}: {found.reason}. The nearest, {parameter} "
+        f"{alpha(found.closest)}{_interval(found.interval)}, leaves a gap of {points(found.gap)} points"
     )
 
 
@@ -193,12 +200,12 @@ def cost_notes(table: AuditTable) -> Iterator[str]:
         if cost.welfare is None:
             unmet.setdefault(str(cost.reason), []).append(PARITIES[key].title)
     if len(unmet) < len(costs):
-        yield "Costs, gains and losses are those of the best selection with that parity, against the optimum."
+        yield "Each row compares the best selection that has the parity with the optimum. Its cost is in your units."
     yield from (f"No selection is given for {series(titles)}: {reason}." for reason, titles in unmet.items())
     for key, cost in costs.items():
         if cost.cost and len(table.groups) > 2:
             gains, loses = (effects(table.by, cost, effect, 4) or "no group" for effect in ("gains", "loses"))
-            yield f"{PARITIES[key].title.capitalize()} helps {gains}, at the expense of {loses}."
+            yield f"{PARITIES[key].title.capitalize()} helps {gains}, and harms {loses}."
     if free := next((cost.unconstrained for cost in costs.values() if cost.unconstrained), None):
         yield f"Too small to be held to a parity: {series(name(table.by, group) for group in free)}."
 
@@ -217,6 +224,12 @@ def factor_table(table: AuditTable) -> Table | None:
     if all(row.actual is None is row.demographic_parity for row in factors):
         return None
     return Table(
-        ["Factor on the baseline that makes fair", "Its actual rate", "The overall rate"],
-        [[" / ".join(row.group), decimal(row.actual), decimal(row.demographic_parity)] for row in factors],
+        ["Baseline factor that would justify", "Its actual rate", "The overall rate"],
+        [[" / ".join(row.group), _factor(row.actual), _factor(row.demographic_parity)] for row in factors],
     )
+
+
+def _factor(value: float | None) -> str:
+    if value is None or value == 1 or decimal(value) != "1.00":
+        return decimal(value)
+    return f"just {'over' if value > 1 else 'under'} 1"

@@ -39,6 +39,14 @@ def reached(running: Floats, places: float) -> int:
     return int(np.searchsorted(running, places * (1 - 1e-13)))
 
 
+def left_over(places: float, taken: float, room: float) -> float:
+    """The places that remain, or enough for all the `room` where only the rounding of large sums falls short.
+
+    A crumb of rejection would decide the welfare at a large alpha.
+    """
+    return room * (1 + 1e-9) if abs(room - (places - taken)) <= 1e-12 * places else places - taken
+
+
 def last_score(score: Floats, weight: Floats | None, places: float) -> float:
     """The score of the person who takes the last place."""
     if weight is None:
@@ -66,7 +74,7 @@ def cut(people: People, score: Floats, places: float, last: float | None = None)
     above = score > last + rounding(last)
     level = np.flatnonzero((score >= last - rounding(last)) ^ above)
     tied = people[level]
-    share = _share(tied, places - people.sum(above))
+    share = _share(tied, left_over(places, people.sum(above), tied.total))
     if len(level) > 1 and share.min() < share.max() and not np.ptp(np.minimum(tied.baseline, tied.outcome)):
         # With the same lower utility, scores that look equal hide a real order, which leximin has found.
         last_in = tied.benefit == tied.benefit[share > 0].min(initial=np.inf)

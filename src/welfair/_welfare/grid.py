@@ -12,7 +12,7 @@ import numpy as np
 
 from welfair._arrays import Bools, Floats, Ints
 from welfair._welfare.additive import Additive, AlphaFair
-from welfair._welfare.cutoff import last_score, rounding
+from welfair._welfare.cutoff import last_score, left_over, rounding
 
 LEAST = 1e-300  # stands in for a number that has no logarithm
 _MARGIN = 0.06  # of a cell's range of scores, by which a guess at the cut-off may be wrong
@@ -115,7 +115,7 @@ class Grid:
         with np.errstate(invalid="ignore"):
             guess = last_score(np.fmax(floor / 2 + ceiling / 2, floor), self.sizes, places)
             around = np.flatnonzero((floor <= guess) & (guess <= ceiling))
-            margin = _MARGIN * float(np.median(ceiling[around] - floor[around]))
+            margin = _MARGIN * float(np.median(ceiling[around] - floor[around])) if len(around) else np.inf
         if not np.isfinite(guess + margin):
             return None
         return _band(function, places, self.sizes, floor, ceiling, guess - margin, guess + margin)
@@ -147,4 +147,5 @@ def _band(
 ) -> Band:
     inside = floor > high + 4 * rounding(high)
     straddling = np.flatnonzero(~inside & (ceiling >= low - 4 * rounding(low)))
-    return Band(inside, straddling, places - float((sizes * inside).sum()), function, low, high)
+    left = left_over(places, float((sizes * inside).sum()), float(sizes[straddling].sum()))
+    return Band(inside, straddling, left, function, low, high)
