@@ -121,7 +121,7 @@ def test_the_sweep_takes_the_same_passes_for_any_number_of_alphas(
             expected.rates.drop("by", "group").to_numpy()
         )
         assert ours.price_of_fairness == approx(expected.price_of_fairness)
-        assert ours.welfare == approx(expected.welfare, rel=1e-7 if 1 + 1e-9 in alphas else 1e-12)
+        assert ours.welfare == approx(expected.welfare, rel=1e-12)
         passes.append(len(fetched))
     assert passes[0] == passes[1]
 

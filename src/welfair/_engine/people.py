@@ -68,7 +68,7 @@ class RemotePeople:
         if power == -math.inf:
             means = table.select("rejected_least", "chosen_least").to_numpy().T
         elif abs(power) < score.FLAT:
-            means = np.exp(means) * self._unit
+            means = np.exp(np.log1p(power * means) / power if power else means) * self._unit
         elif power != 1:
             if not (np.abs(np.log(means)) < 660).all():
                 return None

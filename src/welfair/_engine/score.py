@@ -15,7 +15,7 @@ from welfair._data.source import Frame
 from welfair._welfare.additive import AlphaFair
 from welfair._welfare.grid import LEAST, Axis
 
-FLAT = 1e-8  # this near alpha 1, the logarithm is closer than the engine's powers
+FLAT = 0.01  # this near alpha 1, powers of the utilities lose digits unless 1 is taken from them
 _LEXIMIN = 1e300  # stands for an infinite alpha
 
 
@@ -67,12 +67,14 @@ def with_position(frame: Frame, bins: int) -> Frame:
 
 
 def with_utilities(frame: Frame, unit: float) -> Frame:
-    """`rejected` and `chosen`: U of the baseline and of the outcome at 1 - alpha = `power`, up to a factor."""
+    """`rejected` and `chosen`: U of the baseline and of the outcome at 1 - alpha = `power`, in some unit."""
     for name, utility in {"rejected": "baseline", "chosen": "baseline + benefit"}.items():
+        log, raised = f"{name}_log", f"{name}_raised"
         steps = {
-            f"{name}_log": f"ln(greatest({utility}, {LEAST})) - {math.log(unit):.17e}",
-            name: f"case when power = 1 then {utility} when abs(power) < {FLAT} then {name}_log "
-            f"else exp(greatest(least(power * {name}_log, 700), -700)) end",
+            log: f"ln(greatest({utility}, {LEAST})) - {math.log(unit):.17e}",
+            raised: f"exp(greatest(least(power * {log}, 700), -700))",
+            name: f"case when power = 1 then {utility} when abs(power) >= {FLAT:e} then {raised} "
+            f"when {raised} = 1 then {log} else {log} * ({raised} - 1) / ln({raised}) end",
         }
         frame = engines.with_sql(frame, **steps)
     return frame
