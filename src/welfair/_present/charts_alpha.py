@@ -13,7 +13,7 @@ from welfair._parity.rates import PARITIES, RATES
 from welfair._present import welfare_words
 from welfair._present.charts_rows import Data, Rows, Spec, given, largest, layer, panel
 from welfair._present.figures import alpha, group_name
-from welfair._present.style import COLOURS, DASHES, GRID, INK, MUTED, SHAPES
+from welfair._present.style import COLOURS, DASHES, INK, MUTED, SHAPES
 
 if TYPE_CHECKING:
     from welfair._analysis.audit_result import AuditTable
@@ -189,8 +189,8 @@ def _marked(table: SweepTable, today: AuditTable | None) -> Iterator[Marked]:
 
 def _strip(marked: Sequence[Marked], ruler: Ruler, width: int) -> Spec:
     rows = Rows()
-    nearest = " Hollow: only the nearest." * any(ranges and not exact for _, _, ranges, exact in marked)
-    rows.write(f"The alphas that give each of these.{nearest}", 0, width + 40, MUTED)
+    nearest = " Hollow: the nearest." * any(ranges and not exact for _, _, ranges, exact in marked)
+    rows.write(f"Where each holds.{nearest}", 0, width + 40, MUTED)
     rows.track(4)
     tracks: Data = []
     spans: Data = []
@@ -208,7 +208,7 @@ def _strip(marked: Sequence[Marked], ruler: Ruler, width: int) -> Spec:
     x, y, thick = given("x"), given("y"), {"strokeWidth": 3, "strokeCap": "round"}
     dot = {"size": 60, "opacity": 1, "stroke": INK, "strokeWidth": 1.5}
     layers = [
-        layer(tracks, "rule", thick | {"color": GRID}, y=y),
+        layer(tracks, "rule", {"color": _FAINT}, y=y),
         layer(spans, "rule", thick | {"color": INK}, x=x, x2={"field": "end"}, y=y),
         layer(ends, "point", dot, x=x, y=y, fill=given("fill", "nominal")),
         rows.layer(),

@@ -192,9 +192,9 @@ def pooling(table: AuditTable) -> Iterator[str]:
     yield f"After allowing for {within.by}, {outcome} (Cochran-Mantel-Haenszel, p {p_value(within.p_value)})."
     if within.gaps_in and within.p_value > LEVEL:
         ahead = {
-            each.stratum: f" (in favour of {name(table.by, highest)})"
+            each.stratum: f" (in favour of {name(table.by, gap.highest or ())})"
             for each in within.strata
-            if (highest := quoted(each.parity["demographic_parity"]).highest)
+            if (gap := quoted(each.parity["demographic_parity"])).verdict == "gap"
         }
         listed = series(
             f"{within.by} {label or '(unknown)'}{ahead.get(label, '')}" for label in within.gaps_in
