@@ -15,6 +15,7 @@ from pytest import approx
 
 import welfair as wf
 from welfair._welfare import additive
+from welfair._welfare.cutoff import last_score
 
 mpmath.mp.dps = 700
 ALPHAS = [0, 0.5, 1, 1 + 1e-9, 3, 50, 400]
@@ -205,3 +206,13 @@ def test_a_lazy_frame_whose_order_changes_between_reads_keeps_each_row_together(
     assert sorted(chosen["id"]) == sorted(people.top_k(100, by="a")["id"])
     assert wf.sweep(shuffled, group="g", **utilities).groups[0].selection_rate[0] == 0
     assert wf.audit(shuffled, group="g", decision="text > 0.5").groups["selection_rate"].to_list() == [0, 1]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_last_place_among_many_weighted_rows_is_that_of_the_people_repeated(seed):
+    generator = np.random.default_rng(seed)
+    score = generator.normal(size=20_000).round(seed % 4 * 2)
+    counts = np.ceil(generator.pareto(1 + seed % 3, 20_000)).clip(max=5000).astype(int)
+    ranked = np.sort(np.repeat(score, counts))[::-1]
+    for places in (1, *generator.integers(1, len(ranked), 5), len(ranked)):
+        assert last_score(score, counts.astype(float), places) == ranked[places - 1]

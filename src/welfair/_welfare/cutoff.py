@@ -9,6 +9,8 @@ import numpy as np
 from welfair._arrays import Bools, Floats, Ints
 from welfair._welfare.people import People
 
+_SAMPLE = 1024
+
 
 class Cut(NamedTuple):
     """A selection as a cut-off."""
@@ -52,8 +54,20 @@ def last_score(score: Floats, weight: Floats | None, places: float) -> float:
     if weight is None:
         position = min(max(len(score) - math.ceil(places), 0), len(score) - 1)
         return float(np.partition(score, position)[position])
+    ahead = 0.0
+    if (
+        len(score) > 8 * _SAMPLE
+    ):  # sort only those near the last place of a sample, if they turn out to hold it
+        some = slice(None, None, len(score) // _SAMPLE)
+        order = np.argsort(-score[some])
+        shares = np.cumsum(weight[some][order]) / weight[some].sum()
+        ends = np.searchsorted(shares, places / weight.sum() + np.array([-0.06, 0.06]))
+        high, low = score[some][order.take(ends, mode="clip")]
+        near, above = np.flatnonzero((low <= score) & (score <= high)), float((weight * (score > high)).sum())
+        if reached(above + np.array([0, weight[near].sum()]), places) == 1:
+            score, weight, ahead = score[near], weight[near], above
     order = np.argsort(-score)
-    position = reached(np.cumsum(weight[order]), places)
+    position = reached(ahead + np.cumsum(weight[order]), places)
     return float(score[order[min(position, len(score) - 1)]])
 
 
