@@ -21,7 +21,7 @@ from welfair._parity.informative import informative
 from welfair._parity.ll144 import BiasAudit, bias_audit
 from welfair._parity.samples import whole
 from welfair._parity.strata import within as stratify
-from welfair._parity.table import METHODS, Standards, parity_table
+from welfair._parity.table import METHODS, ParityTable, Standards, parity_table
 from welfair._parity.tally import MISSING, YES, Groups, Tally
 from welfair._welfare import names
 
@@ -92,14 +92,7 @@ def audit(
     groups, tables = tally.tables(len(dataset.groups)), []
     for each in groups:
         table = parity_table(each, standards)
-        if (
-            len(each.by) == 1
-            and (named := standards.references.get(each.by[0]))
-            and table.reference != (named,)
-        ):
-            raise InputError(
-                f'--reference names "{named}", but nobody there has a decision. Name another group.'
-            )
+        _check_reference(table, standards)
         strata = stratify(tally, each.positions, table, standards) if within is not None else None
         tables.append(
             AuditTable(**vars(table), within=strata, informative=informative(each) if qualified else None)
@@ -174,6 +167,12 @@ def _check_arguments(given: dict[str, Any], has_utilities: bool) -> None:
         and "ll144" not in has,
     }
     refuse(faults)
+
+
+def _check_reference(table: ParityTable, standards: Standards) -> None:
+    named = standards.references.get(table.by[0])
+    if named and len(table.by) == 1 and table.reference != (named,):
+        raise InputError(f'--reference names "{named}", but nobody there has a decision. Name another group.')
 
 
 def _tallies(

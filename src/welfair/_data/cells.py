@@ -12,9 +12,8 @@ from welfair._errors import InputError, listing, persons
 MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "null"]
 YES_NO = {"1": 1, "true": 1, "yes": 1, "y": 1, "0": 0, "false": 0, "no": 0, "n": 0}
 
-LIKE_THOUSANDS = (
-    r"^-?[1-9]\d{0,2}\.\d{3}$"  # a typed number among text gets a fourth decimal, to stay what it is
-)
+# A typed number of this form gets a fourth decimal when it joins a column of text, so that it stays what it is.
+LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 
 _CURRENCY = r"\p{Sc}|\b(?:usd|eur|gbp|chf)\b"
 _DATES = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"]

@@ -21,7 +21,7 @@ from welfair._welfare.queues import Ranking
 
 Splits = Iterable[tuple[int, Bools]]  # the row at each cut-off, and the blocks that it is a cut-off among
 _BINS = 1024  # at first, for each sign of the benefit
-_FINEST = 1 << 30  # at most
+_FINEST = 1 << 30  # bins, once they are divided as far as scores allow
 _TIES = 1 << 14  # parts of the narrowest bin of scores, which order tied people by their baseline
 _PARTS = 256  # into which a bin is divided at a time
 # Here, a benefit that is flat or in proportion to the baseline ties people of every baseline.
@@ -55,10 +55,11 @@ class Condensed:
             self._fetch(None)
             near = self._near(splits(self.people, self.table))
             room = (remote.most_rows - len(self.table)) / 2
-            crowded = near if width > _TIES else near.filter(pl.col("bin").is_in(self._tied(near)))
-            parts = _power_of_two(
-                min(width // _TIES if width > _TIES else width, _PARTS, room / (len(crowded) or math.inf))
-            )
+            if width > _TIES:
+                crowded, divisible = near, width // _TIES
+            else:  # scores can be told no further apart, but those who tie go by their baselines
+                crowded, divisible = near.filter(pl.col("bin").is_in(self._tied(near))), width
+            parts = _power_of_two(min(divisible, _PARTS, room / len(crowded))) if len(crowded) else 1
             if near["len"].sum() <= room or parts == 1:
                 break
             width //= parts
@@ -72,10 +73,8 @@ class Condensed:
         """For the best selection alone, which is returned too."""
 
         def splits(people: People, _: pl.DataFrame) -> Splits:
-            ranking, taken = (
-                Ranking.of(function, people),
-                people.sum(function.choose(people, places, fill=fill)),
-            )
+            ranking = Ranking.of(function, people)
+            taken = people.sum(function.choose(people, places, fill=fill))
             return [(ranking.rows[ranking.last(taken)], np.ones(remote.blocks, bool))]
 
         few = cls(remote, function, ["block"], splits)

@@ -15,8 +15,6 @@ _OPTIONS: dict[str, bool | str | float] = {
     "primal_feasibility_tolerance": MET,
     "dual_feasibility_tolerance": MET,
 }
-
-
 Run = tuple[int, int, Floats]  # a row of the matrix, a column, and the entries from there on
 
 
