@@ -92,9 +92,9 @@ def refuse_unusable(dataset: Dataset, positive: bool) -> None:
             "Alpha fairness needs positive utilities. State a shift, such as "
             f'--baseline "{baseline} + 1000", or use --welfare kolm-pollak:K.'
         )
-        dataset.require("baseline", nw.col("__baseline") >= 1 / LARGEST, "is 0 or less", remedy)
+        dataset.require("baseline", nw.col("__baseline") >= least(positive), "is 0 or less", remedy)
         outcome = nw.col("__baseline") + nw.col("__benefit")
-        dataset.require(benefit, outcome >= 1 / LARGEST, "takes utility to 0 or less", remedy)
+        dataset.require(benefit, outcome >= least(positive), "takes utility to 0 or less", remedy)
 
 
 def all_positive(dataset: Dataset) -> bool:

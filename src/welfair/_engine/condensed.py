@@ -27,7 +27,7 @@ _PARTS = 256  # into which a bin is divided at a time
 # Here, a benefit that is flat or in proportion to the baseline ties people of every baseline.
 TIE_ALPHAS = (0, 1)
 _TIED = 4e-14  # a difference of scores that is surely within `cutoff.rounding`
-_ONE_SCORE = -pl.col("negated_score_least") - pl.col("score_least") <= _TIED
+_ONE_SCORE = pl.col("score_most") - pl.col("score_least") <= _TIED
 
 
 class Condensed:
@@ -131,7 +131,9 @@ class Condensed:
         if self._function.parameter not in TIE_ALPHAS:
             return []
         scores = (
-            near.group_by(of=pl.col("bin") // _TIES).agg("bin", pl.col("^.*score_least$").min()).sort("of")
+            near.group_by(of=pl.col("bin") // _TIES)
+            .agg("bin", pl.min("score_least"), pl.max("score_most"))
+            .sort("of")
         )
         apart = pl.all_horizontal(
             pl.col("score_least").diff(n).abs().fill_null(1) > 10 * _TIED for n in (1, -1)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 import narwhals as nw
@@ -31,6 +31,7 @@ class RemoteCrowd(Crowd):
 
     def __init__(self, remote: RemotePeople, places: float) -> None:
         self.remote, self.places = remote, places
+        self._alone = cache(partial(Condensed.at_cutoff, remote, places=places))  # serves rates and welfare
 
     @cached_property
     def signs(self) -> Floats:  # type: ignore[override]
@@ -61,7 +62,7 @@ class RemoteCrowd(Crowd):
     ) -> list[Found]:
         """An alpha at which too many people tie for their rows to come back takes passes of its own."""
         found = {
-            function: alone(function, *Condensed.at_cutoff(self.remote, function, self.places))
+            function: alone(function, *self._alone(function))
             for function in set(functions)
             if function.parameter in TIE_ALPHAS and self._tied(function) > self.remote.most_rows / 4
         }

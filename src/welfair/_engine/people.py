@@ -46,19 +46,19 @@ class RemotePeople:
 
         With `welfare`, the frame has `power` and the table has what `standing_for` needs.
         """
-        sums, least = {"gain": "size * benefit"}, {}
+        sums, least, scores = {"gain": "size * benefit"}, {}, {}
         if welfare:
             frame = score.with_utilities(frame, self._unit)
             sums |= {f"{name}_sum": f"size * {name}" for name in ("rejected", "chosen")}
             least = {"rejected_least": "baseline", "chosen_least": "baseline + benefit"}
-            least |= {"score_least": "score", "negated_score_least": "0 - score"}
+            scores = {"score_least": nw.col("score").min(), "score_most": nw.col("score").max()}
         # People with no benefit all tie, so their baselines need not come back.
         own = {f"own_{name}": f"case when opened then {name} end" for name in ("benefit", "baseline")}
         frame = engines.with_sql(
             frame, opened=f"({opened or 'false'}) and benefit != 0", **own, **sums, **least
         )
         aggregates = [nw.col("size", *sums).sum(), *(nw.col(name).min() for name in least), nw.len()]
-        table = self.fetch(frame.group_by(*keys, *own).agg(aggregates))
+        table = self.fetch(frame.group_by(*keys, *own).agg(aggregates, **scores))
         return table.rename({name: name.removeprefix("own_") for name in own})
 
     def standing_for(self, function: AlphaFair, table: pl.DataFrame) -> People | None:

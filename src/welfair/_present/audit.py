@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from welfair._errors import persons
 from welfair._present import audit_tables, findings, welfare_words
+from welfair._present.charts_rows import largest
 from welfair._present.document import Block, Bullets, Code, Document, Heading, Paragraph
 
 if TYPE_CHECKING:
@@ -83,11 +84,10 @@ def _findings(audit: Audit) -> Iterator[Block]:
 
 def _details(audit: Audit, table: AuditTable) -> Iterator[Block]:
     yield Heading(f"By {' and '.join(table.by)}")
-    rows = sorted(table.groups, key=lambda row: -row.people)[:MOST_ROWS]
-    rows = [row for row in table.groups if any(row is shown for shown in rows)]
+    rows = largest(table.groups, MOST_ROWS)
     yield audit_tables.selection_table(table, rows)
-    cut_short = [f"the {MOST_ROWS} largest of {len(table.groups):,} groups; --json has all"]
-    yield from audit_tables.key(rows, audit.min_group, *cut_short[: len(rows) < len(table.groups)])
+    cut_short = f"the {MOST_ROWS} largest of {len(table.groups):,} groups; --json has all"
+    yield from audit_tables.key(rows, audit.min_group, cut_short if len(rows) < len(table.groups) else None)
     if len(rows) > 1:
         yield audit_tables.tests_table(table, rows)
     if table.informative:

@@ -163,11 +163,12 @@ def strata_table(within: Within, min_group: int) -> Document:
     return [table, *key([row for stratum in within.strata for row in stratum.groups], min_group)]
 
 
-def key(rows: Sequence[GroupRates], min_group: int, *more: str) -> Document:
+def key(rows: Sequence[GroupRates], min_group: int, remark: str | None = None) -> Document:
     """What the marks in a table of these rows mean."""
     parts = [f"* under {min_group} people"] * any(row.small for row in rows)
     parts += ["! below four-fifths of the reference"] * any(row.below_four_fifths for row in rows)
-    return [Paragraph("; ".join([*parts, *more]) + ".", quiet=True)] if parts or more else []
+    parts += [remark] if remark else []
+    return [Paragraph("; ".join(parts) + ".", quiet=True)] if parts else []
 
 
 def ll144(table: BiasAudit) -> Document:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from welfair._analysis.sweep_result import Sweep
     from welfair._parity.table import Estimate
 
-# Few, since the welfare at each one reads every row.
+# Few, since each one costs a selection and its welfare.
 _ALPHAS = (*(tenths / 10 for tenths in range(16)), 1.75, 2, 2.5, 3, 4, 5, 10, math.inf)
 
 

@@ -55,20 +55,24 @@ def last_score(score: Floats, weight: Floats | None, places: float) -> float:
         position = min(max(len(score) - math.ceil(places), 0), len(score) - 1)
         return float(np.partition(score, position)[position])
     ahead = 0.0
-    if (
-        len(score) > 8 * _SAMPLE
-    ):  # sort only those near the last place of a sample, if they turn out to hold it
-        some = slice(None, None, len(score) // _SAMPLE)
-        order = np.argsort(-score[some])
-        shares = np.cumsum(weight[some][order]) / weight[some].sum()
-        ends = np.searchsorted(shares, places / weight.sum() + np.array([-0.06, 0.06]))
-        high, low = score[some][order.take(ends, mode="clip")]
-        near, above = np.flatnonzero((low <= score) & (score <= high)), float((weight * (score > high)).sum())
-        if reached(above + np.array([0, weight[near].sum()]), places) == 1:
-            score, weight, ahead = score[near], weight[near], above
+    if len(score) > 8 * _SAMPLE:
+        score, weight, ahead = _near_last(score, weight, places)
     order = np.argsort(-score)
     position = reached(ahead + np.cumsum(weight[order]), places)
     return float(score[order[min(position, len(score) - 1)]])
+
+
+def _near_last(score: Floats, weight: Floats, places: float) -> tuple[Floats, Floats, float]:
+    """The rows around a sample's last place, and the people ahead of them. All rows if the sample misleads."""
+    some = slice(None, None, len(score) // _SAMPLE)
+    order = np.argsort(-score[some])
+    shares = np.cumsum(weight[some][order]) / weight[some].sum()
+    ends = np.searchsorted(shares, places / weight.sum() + np.array([-0.06, 0.06]))
+    high, low = score[some][order.take(ends, mode="clip")]
+    near, ahead = np.flatnonzero((low <= score) & (score <= high)), float((weight * (score > high)).sum())
+    if reached(ahead + np.array([0, weight[near].sum()]), places) != 1:
+        return score, weight, 0.0
+    return score[near], weight[near], ahead
 
 
 def leximin_keys(people: People) -> Iterator[Floats]:
