@@ -11,7 +11,7 @@ from people import people
 from timing import duration, python, row, timed, within
 
 import welfair as wf
-from welfair._data import engines
+from welfair._engines.remote import dialect as engines
 
 UTILITIES = {"benefit": "benefit", "baseline": "baseline"}
 RULES = {"decision": "selected", "qualified": "qualified"}

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import welfair as wf
-from welfair._welfare import cells, crowd, grid
+from welfair._welfare.alpha import boxes as cells
+from welfair._welfare.alpha import grid
+from welfair._welfare.alpha import selector as crowd
 
 UTILITIES = {"benefit": "benefit", "baseline": "baseline"}
 

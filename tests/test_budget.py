@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from welfair import InputError, select
-from welfair._welfare import knapsack
-from welfair._welfare.additive import AlphaFair, Custom, KolmPollak
-from welfair._welfare.budget import spend
+from welfair._welfare.constraints.budget import spend
+from welfair._welfare.functions.additive import AlphaFair, Custom, KolmPollak
 from welfair._welfare.people import People
+from welfair._welfare.solvers import knapsack
 
 seeded = settings(derandomize=True, deadline=None, max_examples=80)
 

@@ -7,7 +7,7 @@ import altair as alt
 import pytest
 
 import welfair as wf
-from welfair._present import style
+from welfair._present.charts import style
 
 BOOK = wf.loan_book(600)
 UTILITIES = {"benefit": "amount * p_repay", "baseline": "income"}

@@ -9,11 +9,12 @@ import pytest
 from pytest import approx
 
 import welfair as wf
-from welfair._analysis import gather, welfare_findings
-from welfair._data import engines
-from welfair._engine import people as remote
-from welfair._engine import score
-from welfair._welfare.additive import AlphaFair
+from welfair._engines import interface as gather
+from welfair._engines.remote import dialect as engines
+from welfair._engines.remote import people as remote
+from welfair._engines.remote import score
+from welfair._verbs.audit import welfare as welfare_findings
+from welfair._welfare.functions.additive import AlphaFair
 
 UTILITIES = {"benefit": "a", "baseline": "b"}
 

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import welfair as wf
-from welfair._data import delimited
+from welfair._table.formats import delimited
 
 HEADER = ["id", "sex", "score", "income", "hired", "day"]
 ROWS = [

@@ -5,7 +5,7 @@ from math import inf
 import pytest
 
 import welfair as wf
-from welfair._model.scenarios import CALIBRATED
+from welfair._paper.model.scenarios import CALIBRATED
 
 NONE, EVERY = (), (0, inf)
 # Scenario, capacity, rates at alpha 0 and 1 with their case, then where three parities hold.

@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 import welfair as wf
-from welfair._analysis.paper_study import Study
 from welfair._cli import run
-from welfair._present import style
+from welfair._paper.study import Study
+from welfair._present.charts import style
 
 PUBLISHED = Path(__file__).parents[1] / "docs" / "figures"
 

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import welfair as wf
-from welfair._analysis.withhold import withhold
+from welfair._verbs.audit.withhold import withhold
 
 LOANS = {"group": "ethnicity", "decision": "approved", "qualified": "repaid"}
 UTILITIES = {"benefit": "amount * p_repay", "baseline": "income"}

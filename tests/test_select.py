@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import welfair as wf
-from welfair._welfare import additive
-from welfair._welfare.cutoff import last_score
+from welfair._welfare.functions import additive
+from welfair._welfare.solvers.cutoff import last_score
 
 mpmath.mp.dps = 700
 ALPHAS = [0, 0.5, 1, 1 + 1e-9, 3, 50, 400]

@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import welfair as wf
-from welfair._welfare.names import resolve
+from welfair._welfare.functions.registry import resolve
 from welfair._welfare.people import People
 from welfair.sklearn import WelfareScorer, WelfareSelector
 

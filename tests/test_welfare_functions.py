@@ -13,16 +13,16 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from welfair import InputError
-from welfair._welfare.additive import AlphaFair, Custom, KolmPollak, Leximin
-from welfair._welfare.bargaining import KalaiSmorodinsky
-from welfair._welfare.names import resolve
-from welfair._welfare.people import People
-from welfair._welfare.threshold import (
+from welfair._welfare.functions.additive import AlphaFair, Custom, KolmPollak, Leximin
+from welfair._welfare.functions.bargaining import KalaiSmorodinsky
+from welfair._welfare.functions.registry import resolve
+from welfair._welfare.functions.threshold import (
     LEXIMAX_MOST_PEOPLE,
     EquityThreshold,
     LeximaxThreshold,
     UtilityThreshold,
 )
+from welfair._welfare.people import People
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 THRESHOLDS = [UtilityThreshold, EquityThreshold, LeximaxThreshold]

@@ -9,17 +9,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from welfair._errors import InputError
+from welfair._base.errors import InputError
 
 if TYPE_CHECKING:
-    from welfair._analysis.audit import audit
-    from welfair._analysis.audit_result import Audit
-    from welfair._analysis.demo import loan_book
-    from welfair._analysis.select import select
-    from welfair._analysis.select_result import Selection
-    from welfair._analysis.sweep import sweep
-    from welfair._analysis.sweep_result import Sweep
-    from welfair._model import Group, Population, scenario
+    from welfair._api.demo import loan_book
+    from welfair._paper.model import Group, Population, scenario
+    from welfair._results.audit import Audit
+    from welfair._results.selection import Selection
+    from welfair._results.sweep import Sweep
+    from welfair._verbs.audit.run import audit
+    from welfair._verbs.select import select
+    from welfair._verbs.sweep import sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,16 +38,16 @@ __all__ = [
 
 # Imported on first use, so that `welfair --help` and each verb load only what they need.
 _HOMES = {
-    "Audit": "_analysis.audit_result",
-    "Group": "_model",
-    "Population": "_model",
-    "Selection": "_analysis.select_result",
-    "Sweep": "_analysis.sweep_result",
-    "audit": "_analysis.audit",
-    "loan_book": "_analysis.demo",
-    "scenario": "_model",
-    "select": "_analysis.select",
-    "sweep": "_analysis.sweep",
+    "Audit": "_results.audit",
+    "Group": "_paper.model",
+    "Population": "_paper.model",
+    "Selection": "_results.selection",
+    "Sweep": "_results.sweep",
+    "audit": "_verbs.audit.run",
+    "loan_book": "_api.demo",
+    "scenario": "_paper.model",
+    "select": "_verbs.select",
+    "sweep": "_verbs.sweep",
 }
 
 

@@ -15,12 +15,12 @@ from typing import Any, Literal
 import narwhals as nw
 import numpy as np
 
-from welfair._data.cells import Reading
-from welfair._data.dataset import Dataset
-from welfair._errors import InputError
-from welfair._parity.rates import PARITIES, RATES
+from welfair._base.errors import InputError
+from welfair._parity.metrics import PARITIES, RATES
 from welfair._parity.samples import Samples, difference, ratio
 from welfair._parity.tally import MISSING
+from welfair._table.cells import Reading
+from welfair._table.prepare import Dataset
 
 __all__ = [
     "demographic_parity_difference",

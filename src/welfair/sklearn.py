@@ -20,15 +20,15 @@ try:
 except ImportError as error:
     raise ImportError('welfair.sklearn needs scikit-learn: pip install "welfair[sklearn]"') from error
 
-from welfair._arrays import Bools, Floats
-from welfair._capacity import Capacity
-from welfair._errors import InputError, listing, persons, suggestion
-from welfair._welfare.additive import Additive
-from welfair._welfare.cutoff import leximin_keys
-from welfair._welfare.function import Welfare
-from welfair._welfare.names import WelfareName, resolve
+from welfair._base.arrays import Bools, Floats
+from welfair._base.errors import InputError, listing, persons, suggestion
+from welfair._spec.capacity import Capacity
+from welfair._welfare.benefit import expected_benefit
+from welfair._welfare.functions.additive import Additive
+from welfair._welfare.functions.base import Welfare
+from welfair._welfare.functions.registry import WelfareName, resolve
 from welfair._welfare.people import People
-from welfair._welfare.utility import expected_benefit
+from welfair._welfare.solvers.cutoff import leximin_keys
 
 __all__ = ["WelfareScorer", "WelfareSelector"]
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from welfair import InputError, __version__
+from welfair._base.errors import listing
 from welfair._cli import audit, model, select, sweep
 from welfair._cli.output import complain, show_progress
-from welfair._errors import listing
 
 app = App(
     name="welfair",

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import welfair as wf
+from welfair._base.errors import InputError
+from welfair._base.files import check_page, replacing
 from welfair._cli import flags
 from welfair._cli.output import complain, show, tell
-from welfair._errors import InputError
-from welfair._files import check_page, replacing
 
 
 def audit(
@@ -99,7 +99,7 @@ def demo(*, report: Path | None = None, output: Path | None = None) -> None:
     output
         Also save the loan book as this CSV file, to try the other commands on.
     """
-    from welfair._analysis.demo import demo as run
+    from welfair._api.demo import demo as run
 
     if report:
         check_page(report)

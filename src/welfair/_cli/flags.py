@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from welfair._defaults import MIN_GROUP, TOLERANCE
+from welfair._spec.defaults import MIN_GROUP, TOLERANCE
 
 Many = list[str] | None
 _FLAT = Parameter(name="*")

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from welfair._base.errors import InputError
 from welfair._cli.output import show, tell
-from welfair._errors import InputError
 
 
 def model(
@@ -38,7 +38,7 @@ def model(
     json
         Print one JSON object.
     """
-    from welfair import _model
+    from welfair._paper import model as _model
 
     if population is not None and scenario is None:
         if baselines:
@@ -66,7 +66,7 @@ def paper(*, output: Path) -> None:
         The folder for the figures (SVG, PNG and CSV) and the findings (Markdown and CSV). It is created
         if need be.
     """
-    from welfair._analysis.paper import rebuild
+    from welfair._paper.rebuild import rebuild
 
     show(rebuild(output), as_json=False)
     tell(f'Wrote the figures and findings to "{output}".')

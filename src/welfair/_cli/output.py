@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from rich.console import Console
 
+from welfair._base.progress import Advance, display
 from welfair._present.terminal import printable
-from welfair._progress import Advance, display
-from welfair._result import Result
+from welfair._results.plain import Result
 
 
 def show(result: Result, as_json: bool) -> None:

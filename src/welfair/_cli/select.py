@@ -5,7 +5,7 @@ from pathlib import Path
 import welfair as wf
 from welfair._cli import flags
 from welfair._cli.output import show, tell
-from welfair._defaults import MIN_GROUP
+from welfair._spec.defaults import MIN_GROUP
 
 
 def select(

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import welfair as wf
+from welfair._base.files import check_target
 from welfair._cli import flags
 from welfair._cli.output import show, tell
-from welfair._files import check_target
 
 
 def sweep(
@@ -46,7 +46,7 @@ def sweep(
     others = flags.arguments(utilities, comparing, reading)
     result = wf.sweep(file, group=group, capacity=capacity, qualified=qualified, alphas=alphas, **others)
     if plot:
-        from welfair._present.style import save
+        from welfair._present.charts.style import save
 
         save(result.plot(), plot)
     show(result, json)

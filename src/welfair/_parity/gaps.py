@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from welfair._arrays import Bools
+from welfair._base.arrays import Bools
 from welfair._parity import intervals, significance
-from welfair._parity.rates import COMPARED, PARITIES, RATES
+from welfair._parity.metrics import COMPARED, PARITIES, RATES
 from welfair._parity.samples import Samples, defined, difference, ratio
 from welfair._parity.tally import Name
 

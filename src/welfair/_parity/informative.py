@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from welfair._parity.rates import PARITIES, Counts, divide
+from welfair._parity.metrics import PARITIES, Counts, divide
 from welfair._parity.samples import UNSEEN
 from welfair._parity.tally import Groups
 

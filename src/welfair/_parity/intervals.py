@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from welfair._arrays import Floats
+from welfair._base.arrays import Floats
 
 LEVEL = 0.05
 

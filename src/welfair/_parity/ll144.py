@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from welfair._parity.rates import divide
+from welfair._parity.metrics import divide
 from welfair._parity.samples import defined, ratio, whole
 from welfair._parity.tally import MISSING, Groups, Name
 

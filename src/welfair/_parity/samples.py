@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from welfair._arrays import Floats
-from welfair._parity.rates import RATES, Counts, divide
+from welfair._base.arrays import Floats
+from welfair._parity.metrics import RATES, Counts, divide
 from welfair._parity.tally import Groups
 
 UNSEEN = "the rejected, or the selected, all lack a label, so errors cannot be seen"

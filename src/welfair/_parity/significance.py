@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from welfair._arrays import Floats
+from welfair._base.arrays import Floats
 from welfair._parity.intervals import LEVEL
 
 # The least expected count at which the large-sample formula takes over.

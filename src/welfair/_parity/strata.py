@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from welfair._arrays import Floats
-from welfair._errors import InputError
+from welfair._base.arrays import Floats
+from welfair._base.errors import InputError
 from welfair._parity.intervals import LEVEL, Z
 from welfair._parity.samples import Samples
 from welfair._parity.significance import chi_square_tail

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from welfair._arrays import Bools, Floats
+from welfair._base.arrays import Bools, Floats
 from welfair._parity import intervals, significance
 from welfair._parity.gaps import Parity, parities
-from welfair._parity.rates import COMPARED
+from welfair._parity.metrics import COMPARED
 from welfair._parity.samples import Samples, defined, difference, ratio, whole
 from welfair._parity.tally import MISSING, Groups, Name
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from welfair._arrays import Bools, Floats, Ints
-from welfair._errors import InputError
-from welfair._parity.rates import Counts
+from welfair._base.arrays import Bools, Floats, Ints
+from welfair._base.errors import InputError
+from welfair._parity.metrics import Counts
 
 MOST_GROUPS = 10_000  # in one table
 YES, NO, MISSING = range(3)  # positions on the decision and label axes

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from welfair._present.document import Document
+from welfair._present.elements import Document
 from welfair._present.terminal import printable
 
 

@@ -8,21 +8,25 @@ from typing import TYPE_CHECKING, NamedTuple
 import vl_convert
 from markupsafe import Markup
 
-from welfair._analysis.arguments import whole_number
-from welfair._analysis.withhold import withhold
-from welfair._files import FilePath, check_page, replacing
-from welfair._parity.rates import COMPARED, PARITIES
-from welfair._present import audit_tables as tables
-from welfair._present import findings, html, report_words, style, welfare_words
-from welfair._present.charts import dense
-from welfair._present.charts_alpha import across_alpha
-from welfair._present.charts_rates import in_parts
-from welfair._present.charts_rows import Spec
-from welfair._present.document import Block, Bullets, Document, Heading, Paragraph
-from welfair._present.report_slider import Slider, slider, stops
+from welfair._base.files import FilePath, check_page, replacing
+from welfair._parity.metrics import COMPARED, PARITIES
+from welfair._present import html
+from welfair._present.charts import style
+from welfair._present.charts.across_alpha import across_alpha
+from welfair._present.charts.layout import Spec
+from welfair._present.charts.rates import in_parts
+from welfair._present.charts.titled import dense
+from welfair._present.elements import Block, Bullets, Document, Heading, Paragraph
+from welfair._present.sections import methods as report_words
+from welfair._present.sections import parity as tables
+from welfair._present.sentences import parity as findings
+from welfair._present.sentences import welfare as welfare_words
+from welfair._present.slider import Slider, slider, stops
+from welfair._spec.kinds import whole_number
+from welfair._verbs.audit.withhold import withhold
 
 if TYPE_CHECKING:
-    from welfair._analysis.audit_result import Audit, AuditTable
+    from welfair._results.audit import Audit, AuditTable
 
 # Charts are drawn to fit a phone. A wider page puts two side by side and enlarges them a little.
 _RATES_WIDTH, _CURVES_WIDTH = 336, 304

@@ -8,7 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.constrain import Constrain
 from rich.text import Text
 
-from welfair._present.document import Block, Bullets, Code, Document, Heading, Paragraph
+from welfair._present.elements import Block, Bullets, Code, Document, Heading, Paragraph
 
 WIDTH = 80
 

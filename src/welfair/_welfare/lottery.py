@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from welfair._arrays import Bools, Floats, Ints
+from welfair._base.arrays import Bools, Floats, Ints
 
 
 def draw(chance: Floats, kinds: Sequence[Floats | Ints], seed: int) -> Bools:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from welfair._arrays import Bools, Floats, Ints
-from welfair._welfare import threads
+from welfair._base import threads
+from welfair._base.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The public functions and result classes, which join a verb to its presentation."""

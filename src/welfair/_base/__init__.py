@@ -1,0 +1,1 @@
+"""What every layer uses: errors, notes, progress, files, threads and tolerances."""

@@ -1,0 +1,54 @@
+"""Write a file whole or not at all."""
+
+import mimetypes
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from welfair._base.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+
+def check_target(path: FilePath, source: Path | None = None) -> Path:
+    """Refuse, before any work is done, an output that cannot be written or would replace the input."""
+    target = Path(path).expanduser().resolve()
+    inputs = [source.resolve()] if source and source.exists() else []
+    if any(each in target.parents or (target.exists() and target.samefile(each)) for each in inputs):
+        raise InputError(f'"{path}" is the input, or inside it. Choose another name for the output.')
+    if not target.parent.is_dir():
+        raise InputError(f'Cannot write "{path}": its folder does not exist. Create the folder first.')
+    if target.exists() and not target.is_file():
+        raise InputError(f'Cannot write "{path}": it is not an ordinary file. Give a file name.')
+    return target
+
+
+def check_page(path: FilePath, source: Path | None = None) -> None:
+    check_target(path, source)
+    if mimetypes.guess_type(os.fspath(path))[0] not in (None, "text/html"):
+        raise InputError(
+            f'The report is a web page, so name it .html, not "{path}". For a PDF, print the page.'
+        )
+
+
+@contextmanager
+def replacing(path: FilePath, source: Path | None = None) -> Iterator[Path]:
+    """Yield a scratch file, which takes the place of `path` only once it is complete and on disk."""
+    target = check_target(path, source)
+    try:
+        with TemporaryDirectory(prefix=".welfair-", dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(
+            f'Cannot write "{path}": {error.strerror or error}. Any earlier file of that name is unchanged. '
+            "Free some space or choose another folder."
+        ) from error

@@ -1,0 +1,98 @@
+"""The people where the engine holds them, and the bounded tables that go there and come back."""
+
+import math
+from dataclasses import replace
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from welfair._base.errors import InputError
+from welfair._engines.remote import dialect as engines
+from welfair._engines.remote import score
+from welfair._table.prepare import Dataset
+from welfair._table.source import Frame
+from welfair._welfare.functions.additive import AlphaFair
+from welfair._welfare.people import People
+
+MOST_ROWS = 600_000  # that one pass may send back
+_SAMPLE = 20_000
+
+
+class RemotePeople:
+    """`frame` has about `rows` of `benefit`, `baseline` and `block`, and perhaps `count`, `weight`, `selected`."""
+
+    def __init__(self, dataset: Dataset, frame: Frame, rows: int, blocks: int) -> None:
+        self.dataset, self.rows, self.blocks, self.most_rows = dataset, rows, blocks, MOST_ROWS
+        drawn = engines.with_ticket(frame, 0).filter(nw.col("__ticket") < _SAMPLE / rows).drop("__ticket")
+        self.sample = dataset.columns.collect(engines.limit(drawn, 3 * _SAMPLE))
+        self.benefit, self.baseline = self.sample["benefit"].to_numpy(), self.sample["baseline"].to_numpy()
+        self._unit = abs(float(np.median(self.baseline))) or 1.0  # which keeps the powers within range
+        sizes = [nw.col(name) for name in ("count", "weight") if name in self.sample]
+        self.frame = frame.with_columns(size=math.prod(sizes, start=nw.lit(1.0, nw.Float64())))
+
+    def joined(self, frame: Frame, table: pl.DataFrame) -> Frame:
+        """With a small table, by its first column."""
+        return frame.join(engines.small_table(frame, table), on=table.columns[0])
+
+    def fetch(self, query: Frame) -> pl.DataFrame:
+        table = self.dataset.columns.collect(engines.limit(query, self.most_rows + 1))
+        if len(table) > self.most_rows:
+            raise self.refusal(f"over {self.most_rows:,} rows would have to leave it")
+        return table.sort(pl.all())
+
+    def totals(self, frame: Frame, opened: str | None, *keys: str, welfare: bool) -> pl.DataFrame:
+        """By the keys. Where the SQL `opened` holds, by kind of person too; elsewhere the utilities are missing.
+
+        With `welfare`, the frame has `power` and the table has what `standing_for` needs.
+        """
+        sums, least, scores = {"gain": "size * benefit"}, {}, {}
+        if welfare:
+            frame = score.with_utilities(frame, self._unit)
+            sums |= {f"{name}_sum": f"size * {name}" for name in ("rejected", "chosen")}
+            least = {"rejected_least": "baseline", "chosen_least": "baseline + benefit"}
+            scores = {"score_least": nw.col("score").min(), "score_most": nw.col("score").max()}
+        # People with no benefit all tie, so their baselines need not come back.
+        own = {f"own_{name}": f"case when opened then {name} end" for name in ("benefit", "baseline")}
+        frame = engines.with_sql(
+            frame, opened=f"({opened or 'false'}) and benefit != 0", **own, **sums, **least
+        )
+        aggregates = [nw.col("size", *sums).sum(), *(nw.col(name).min() for name in least), nw.len()]
+        table = self.fetch(frame.group_by(*keys, *own).agg(aggregates, **scores))
+        return table.rename({name: name.removeprefix("own_") for name in own})
+
+    def standing_for(self, function: AlphaFair, table: pl.DataFrame) -> People | None:
+        """A closed bin becomes one kind of person, with the bin's equivalent utilities. None if they overflow."""
+        power = 1 - function.parameter
+        means = table.select("rejected_sum", "chosen_sum").to_numpy().T / table["size"].to_numpy()
+        if power == -math.inf:
+            means = table.select("rejected_least", "chosen_least").to_numpy().T
+        elif abs(power) < score.FLAT:
+            means = np.exp(np.log1p(power * means) / power if power else means) * self._unit
+        elif power != 1:
+            if not (np.abs(np.log(means)) < 660).all():
+                return None
+            means = means ** (1 / power) * self._unit
+        exact, is_open = kinds(table), table["benefit"].is_not_null().to_numpy()
+        benefit = (table["gain"] / table["size"]).to_numpy() if power == 1 else means[1] - means[0]
+        # A benefit that is lost in the rounding of these means still has its sign.
+        faint = (np.abs(benefit) < 1e-13 * np.abs(means[0])) & (power != 1)
+        benefit = np.where(faint, 1e-13 * np.abs(means[0]) * np.sign(table["gain"].to_numpy()), benefit)
+        return replace(
+            exact,
+            benefit=np.where(is_open, exact.benefit, benefit),
+            baseline=np.where(is_open, exact.baseline, means[0]),
+        )
+
+    def refusal(self, cause: str) -> InputError:
+        return InputError(
+            f"This cannot run in {self.dataset.source.origin.name}: {cause}. Use fewer groups or alphas, or a "
+            "smaller alpha; round the utilities; or bring the table into memory yourself."
+        )
+
+
+def kinds(table: pl.DataFrame) -> People:
+    """The rows of `totals`, where any that stayed closed are people with no benefit."""
+    benefit, baseline = table["benefit"].fill_null(0), table["baseline"].fill_null(1)
+    block = table["block"].to_numpy() if "block" in table else None
+    return People(benefit.to_numpy(), baseline.to_numpy(), table["size"].to_numpy(), block)

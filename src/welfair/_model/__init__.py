@@ -1,7 +1,0 @@
-"""The continuous model of Chen, Hooker and Leben (sections 4 to 7), for any groups and any benefits."""
-
-from welfair._model.group import Group
-from welfair._model.population import Population
-from welfair._model.scenarios import scenario
-
-__all__ = ["Group", "Population", "scenario"]

@@ -1,0 +1,1 @@
+"""The paper's continuous model, its figures and its findings."""

@@ -1,0 +1,1 @@
+"""Charts as Vega-Lite. Users' text goes into them only as data."""

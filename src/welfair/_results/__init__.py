@@ -1,0 +1,1 @@
+"""What the verbs find, as frozen data, and its JSON."""

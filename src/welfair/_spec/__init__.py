@@ -1,0 +1,1 @@
+"""What the user asked for. Nothing here imports NumPy, so that `welfair --help` is quick."""

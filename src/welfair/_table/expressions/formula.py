@@ -1,0 +1,117 @@
+"""Tell which form a rule or expression has, and which columns it uses. No data is read here."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from welfair._base.errors import InputError, listing, suggestion
+from welfair._table.cells import fold
+
+if TYPE_CHECKING:
+    from sqlglot import exp
+
+LONGEST = 5_000  # characters
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user wrote, and for which argument."""
+
+    role: str
+    text: str
+
+    def __str__(self) -> str:
+        return f'{self.role} "{self.text}"'
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A column, `column=value`, or SQL."""
+
+    request: Request
+    columns: dict[str, str]  # from the user's spelling to the header's
+    value: str | None = None
+    sql: exp.Expr | None = None
+
+    @property
+    def column(self) -> str:
+        return next(iter(self.columns.values()))
+
+    @property
+    def is_column(self) -> bool:
+        return self.value is None and self.sql is None
+
+
+def find(name: str, header: Sequence[str]) -> str | None:
+    if name in header:
+        return name
+    folded = fold(name)
+    return next((column for column in header if folded and fold(column) == folded), None)
+
+
+def parse(request: Request, header: Sequence[str]) -> Formula:
+    text = request.text
+    if not text.strip() or len(text) > LONGEST:
+        raise InputError(f"{request.role} must be a column or an expression of 1 to {LONGEST:,} characters.")
+    if column := find(text, header):
+        return Formula(request, {text: column})
+    left, equals, value = (part.strip() for part in text.partition("="))
+    if equals and (column := find(left, header)) and _is_plain(value, header):
+        return Formula(request, {left: column}, value)
+    tree = _tree(text)
+    names = _names(tree) if tree else []
+    columns = {name: column for name in names if (column := find(name, header))}
+    if tree and len(columns) == len(set(names)):
+        return Formula(request, columns, sql=tree)
+    if tree:
+        missing = next(name for name in names if name not in columns)
+    elif re.fullmatch(r"[^\W\d][\w ]*", left) and not any(find(word, header) for word in left.split()):
+        missing = left
+    else:
+        raise InputError(
+            f"Cannot read {request}. Write a column's name, column=value, or one SQL expression with an "
+            "operator between every two terms, such as 0.9 * p. In SQL, put text in 'single quotes' and a "
+            f'column name with spaces in "double quotes". The columns are {listing(header, 30)}.'
+        )
+    hint = suggestion(missing, header) or (" Text goes in 'single quotes'." if columns else "")
+    raise InputError(
+        f'{request}: there is no column "{missing}".{hint} The columns are {listing(header, 30)}.'
+    )
+
+
+def column_name(node: exp.Column) -> str:
+    """SQL reads `credit.score` as a table and a column; here it is one name."""
+    return ".".join(part.name for part in node.parts)
+
+
+def _is_plain(value: str, header: Sequence[str]) -> bool:
+    """`Black or African American`, `25 - 45` and `>50K` are plain values; `1 AND b=2` and `b + 1` are not."""
+    if re.fullmatch(r"[\w.]+", value):
+        return True
+    if not value or re.search(r"""^['"=]|\b(and|or)\b.*([=<>]|\b(is|in|like)\b)""", value, re.IGNORECASE):
+        return False
+    names = _names(tree) if re.search(r"[^\W\d]", value) and (tree := _tree(value)) else []
+    return not names or not all(find(name, header) for name in names)
+
+
+@lru_cache(maxsize=256)
+def _tree(text: str) -> exp.Expr | None:
+    """None unless all of the text is one expression. An alias or a comment would hide part of it."""
+    from sqlglot import errors, exp, parse_one
+
+    try:
+        tree = parse_one(text, into=exp.Condition)
+    except (errors.SqlglotError, RecursionError):
+        return None
+    hidden = tree.find(exp.Alias, exp.Block, exp.Query) or any(node.comments for node in tree.walk())
+    return None if hidden else tree
+
+
+def _names(tree: exp.Expr) -> list[str]:
+    from sqlglot import exp
+
+    return [column_name(node) for node in tree.find_all(exp.Column, bfs=False)]

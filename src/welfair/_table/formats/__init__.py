@@ -1,0 +1,1 @@
+"""Open a file or a frame as a `Source`."""

@@ -1,0 +1,1 @@
+"""Audit decisions that have been made."""

@@ -1,0 +1,1 @@
+"""The best selection as alpha varies, and the searches along it."""

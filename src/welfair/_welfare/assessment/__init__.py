@@ -1,0 +1,1 @@
+"""Actual decisions beside the best selection: what was lost, at what cost, and how surely."""

@@ -1,0 +1,1 @@
+"""The best selection within a budget, or under a parity."""

@@ -1,0 +1,1 @@
+"""The social welfare functions, each with its exact selection."""

@@ -1,0 +1,1 @@
+"""The algorithms behind the selections. They know no welfare function."""
