@@ -17,6 +17,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/has-base .venv/has-spark
 	$(BIN)/python benchmarks/run.py $(ONLY)

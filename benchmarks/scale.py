@@ -11,7 +11,7 @@ from people import people
 from timing import duration, python, row, timed, within
 
 import welfair as wf
-from welfair._engines.remote import dialect as engines
+from welfair._engines.remote import dialect
 
 UTILITIES = {"benefit": "benefit", "baseline": "baseline"}
 RULES = {"decision": "selected", "qualified": "qualified"}
@@ -112,10 +112,10 @@ def spark(folder):
     frame = people(20_000_000)
     frame.write_parquet(folder / "people.parquet")
     table = session.read.parquet(str(folder / "people.parquet"))
-    fetched, collect = [], engines.collect
+    fetched, collect = [], dialect.collect
 
-    def counting(query, name, **how):
-        fetched.append(len(found := collect(query, name, **how)))
+    def counting(query):
+        fetched.append(len(found := collect(query)))
         return found
 
     def swept(data, alphas):
@@ -145,9 +145,9 @@ def spark(folder):
     for name, job in jobs.items():
         expected = job(frame)
         fetched.clear()
-        engines.collect = counting
+        dialect.collect = counting
         seconds, found = timed(lambda job=job: job(table), 1)
-        engines.collect = collect
+        dialect.collect = collect
         passes = f"{len(fetched)} passes, at most {max(fetched):,} rows back"
         row(
             f"Spark, 20 million rows: {name}",

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
 
-from welfair._cli import run
+from welfair._cli.main import run
 
 ROOT = Path(__file__).parent.parent
 FULL = bool(os.environ.get("WELFAIR_FULL"))

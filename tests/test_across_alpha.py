@@ -10,9 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import welfair as wf
-from welfair._welfare.alpha import boxes as cells
-from welfair._welfare.alpha import grid
-from welfair._welfare.alpha import selector as crowd
+from welfair._welfare.alpha import boxes, grid, selector
 
 UTILITIES = {"benefit": "benefit", "baseline": "baseline"}
 
@@ -51,7 +49,7 @@ def test_the_sweep_is_a_selection_at_each_alpha(rows, data):
     people = pl.DataFrame(rows, ["group", "benefit", "baseline"], orient="row")
     capacity = data.draw(st.integers(1, len(rows)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(crowd, "_GRID_FROM", data.draw(st.sampled_from([1, 1000])))
+        patch.setattr(selector, "_GRID_FROM", data.draw(st.sampled_from([1, 1000])))
         assert_sweep_is_select(people, capacity, [0, 0.5, 1, 4, 300, math.inf])
 
 
@@ -69,11 +67,11 @@ def test_the_grid_is_exact_on_large_crowds(capacity, baseline):
 def test_shards_weights_and_wrong_guesses_at_the_cut_off_change_nothing(monkeypatch, margin):
     people = population(40_000).with_columns(w=pl.int_range(40_000) % 7 / 3 + 0.1)
     arguments = {"group": "group", "capacity": "45%", "weight": "w", "alphas": np.arange(40) / 4, **UTILITIES}
-    monkeypatch.setattr(cells, "_SHARD", 1)
+    monkeypatch.setattr(boxes, "_SHARD", 1)
     monkeypatch.setattr(grid, "_MARGIN", margin)
     ours = wf.sweep(people, **arguments)
     welfare = ours.welfare
-    monkeypatch.setattr(crowd, "_GRID_FROM", math.inf)
+    monkeypatch.setattr(selector, "_GRID_FROM", math.inf)
     direct = wf.sweep(people, **arguments)
     assert ours.rates["selection_rate"].to_list() == approx(
         direct.rates["selection_rate"].to_list(), abs=1e-11
@@ -336,7 +334,7 @@ def test_totals_that_match_only_through_ties_say_so():
 @pytest.mark.parametrize("grid_from", [1, math.inf])
 @pytest.mark.parametrize("seed", range(6))
 def test_rounding_in_the_weights_leaves_nobody_out_of_a_full_selection(monkeypatch, seed, grid_from):
-    monkeypatch.setattr(crowd, "_GRID_FROM", grid_from)
+    monkeypatch.setattr(selector, "_GRID_FROM", grid_from)
     generator = np.random.default_rng(seed)
     people = {"group": [0] * 60_000, "baseline": generator.lognormal(6, 0.3, 60_000)}
     people |= {"benefit": 1000 + generator.random(60_000), "w": generator.lognormal(0, 4, 60_000)}

@@ -156,11 +156,11 @@ def test_of_people_with_the_same_worth_and_cost_the_worst_off_come_first():
     ("change", "message"),
     [
         ({"welfare": "leximin"}, "no exact method for leximin under a budget"),
-        ({"alpha": math.inf}, "finite --alpha"),
+        ({"alpha": math.inf}, "finite `alpha`"),
         ({"welfare": "utility-threshold:1"}, "no exact method"),
         ({"budget": -1}, "0 or more"),
         ({"budget": math.nan}, "0 or more"),
-        ({"fill": True}, "needs --capacity"),
+        ({"fill": True}, "needs `capacity`"),
         ({"fill": True, "capacity": 2}, "cheapest selection of 2 people costs 5"),
     ],
 )

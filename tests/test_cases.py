@@ -122,7 +122,7 @@ def test_10_joined_names_do_not_merge_groups():
 
 @pytest.mark.parametrize("d", [["hire", "no", "hire", "hire"], [1, 2, 2, 1], [0.9, 0.2, 0.7, 0.4]])
 def test_11_a_column_that_is_not_yes_or_no_is_refused(table, d):
-    with pytest.raises(wf.InputError, match=r'--decision .*"d=') as error:
+    with pytest.raises(wf.InputError, match='decision="d=') as error:
         audit(table({"g": list("AABB"), "d": d}))
     assert all(f'"{value}"' in str(error.value) for value in d)
 

@@ -148,7 +148,7 @@ def test_an_interrupted_write_leaves_the_earlier_file_whole(tmp_path, kind, mish
     output.write_text("the earlier result")
     action = "SIG_DFL" if mishap == "killed" else "SIG_IGN"
     program = (
-        f"import signal, welfair._cli; signal.signal(signal.SIGXFSZ, signal.{action}); welfair._cli.main()"
+        f"import signal, welfair._cli.main as cli; signal.signal(signal.SIGXFSZ, signal.{action}); cli.main()"
     )
     flags = ["--benefit", "amount", "--baseline", "income", "--capacity", "9", "--output", output]
     ran = subprocess.run(

@@ -9,11 +9,11 @@ import pytest
 from pytest import approx
 
 import welfair as wf
-from welfair._engines import interface as gather
-from welfair._engines.remote import dialect as engines
+from welfair._engines.remote import dialect, score
+from welfair._engines.remote import engine as remote_engine
 from welfair._engines.remote import people as remote
-from welfair._engines.remote import score
-from welfair._verbs.audit import welfare as welfare_findings
+from welfair._verbs.audit import welfare
+from welfair._welfare.alpha.search import Alphas
 from welfair._welfare.functions.additive import AlphaFair
 
 UTILITIES = {"benefit": "a", "baseline": "b"}
@@ -53,15 +53,14 @@ def assert_close(ours, expected, path=""):
 @pytest.fixture
 def fetched(monkeypatch):
     """The number of rows that each pass sends back."""
-    sizes, collect = [], engines.collect
+    sizes, collect = [], dialect.collect
 
-    def counting(query, name, **how):
-        table = collect(query, name, **how)
-        if not query.implementation.is_polars():
-            sizes.append(len(table))
+    def counting(query):
+        table = collect(query)
+        sizes.append(len(table))
         return table
 
-    monkeypatch.setattr(engines, "collect", counting)
+    monkeypatch.setattr(dialect, "collect", counting)
     return sizes
 
 
@@ -77,7 +76,7 @@ def test_a_welfare_audit_runs_in_the_engine(engine, fetched, monkeypatch, group,
     people = population()
     arguments = {"group": group, "decision": "d", "alpha": 2, **UTILITIES}
     if most_rows < len(people):  # the searches need more room, and the rest must divide its bins to fit
-        monkeypatch.setattr(welfare_findings, "find_alphas", lambda *_, **__: [])
+        monkeypatch.setattr(welfare, "find_alphas", lambda _, tables, *__, **___: [Alphas({})] * len(tables))
     ours, expected = wf.audit(engine(people), **arguments).to_dict(), wf.audit(people, **arguments).to_dict()
     assert "cannot run in an engine" in ours["notes"].pop()
     for table in expected["tables"]:
@@ -94,7 +93,7 @@ def test_the_engines_score_is_within_its_stated_error(engine, alpha):
     frame = nw.from_native(engine({"benefit": benefit, "baseline": baseline}))
     function = AlphaFair(alpha)
     scored = score.with_score(frame.with_columns(alpha=nw.lit(score.finite(function), nw.Float64())))
-    found = engines.collect(scored, "scores")
+    found = dialect.collect(scored)
     exact = function.log_differential(found["benefit"].to_numpy(), found["baseline"].to_numpy())
     assert (np.abs(found["score"].to_numpy() - exact) < score.error(exact) / 10).all()
 
@@ -112,7 +111,7 @@ def test_select_divides_its_bins_until_the_rows_at_the_cut_off_fit(engine, fetch
 def test_the_sweep_takes_the_same_passes_for_any_number_of_alphas(
     engine, fetched, monkeypatch, capacity, tied
 ):
-    monkeypatch.setattr(gather, "MOST_KINDS", 0)
+    monkeypatch.setattr(remote_engine, "MOST_UNIQUE_ROWS", 0)
     people, passes = population(tied=tied), []
     for alphas in ([1], [0, 0.4, 1, 1 + 1e-9, 2.5, 40, math.inf]):
         fetched.clear()
@@ -154,13 +153,13 @@ def test_select_returns_the_engines_own_table(engine, alpha, tied, fill, capacit
 def test_what_cannot_run_in_an_engine_is_refused_by_name(engine, tmp_path):
     people = engine(population())
     for name, arguments in {
-        "--welfare kolm-pollak": {"capacity": 9, "welfare": "kolm-pollak:1"},
-        "--budget": {"cost": "b", "budget": 9},
-        "--parity": {"capacity": 9, "parity": "demographic_parity", "group": "g"},
+        'welfare="kolm-pollak"': {"capacity": 9, "welfare": "kolm-pollak:1"},
+        "`budget`": {"cost": "b", "budget": 9},
+        "`parity`": {"capacity": 9, "parity": "demographic_parity", "group": "g"},
     }.items():
         with pytest.raises(wf.InputError, match=f"{name} cannot run"):
             wf.select(people, **arguments, **UTILITIES)
-    with pytest.raises(wf.InputError, match="--resamples cannot run"):
+    with pytest.raises(wf.InputError, match="`resamples` cannot run"):
         wf.audit(people, group="g", decision="d", resamples=40, **UTILITIES)
     with pytest.raises(wf.InputError, match=r"Use \.table"):
         _ = wf.select(people, capacity=9, **UTILITIES).selected

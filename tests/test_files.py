@@ -91,14 +91,14 @@ def test_the_same_result(saved, name):
 
 
 REFUSED = {
-    "thousands or decimals": (text(changed("income", "1,234", "2,500", "3", "4", "5")), "--decimal"),
+    "thousands or decimals": (text(changed("income", "1,234", "2,500", "3", "4", "5")), "decimal="),
     "points in a semicolon file": (
         text(changed("income", "45.200", "2.500", "3.100", "4.000", "5.000"), separator=";").replace(
             ";0.", ";0,"
         ),
-        "--decimal",
+        "decimal=",
     ),
-    "day or month": (text(changed("day", *["01/02/2025"] * 5)), "--date-format"),
+    "day or month": (text(changed("day", *["01/02/2025"] * 5)), "date_format="),
     "two currencies": (text(changed("income", "$1", "€2", "3", "4", "5")), "currencies"),
     "some percent": (text(changed("score", "75%", "40", "9%", "2%", "5%")), "percentages throughout"),
     "a word": (
@@ -110,8 +110,8 @@ REFUSED = {
     "no rows": (text([]), "empty"),
     "nothing": ("", "empty"),
     "no such column": (text().replace("sex", "sexe"), 'Did you mean "sexe"'),
-    "cp1252": (text().replace("F", "Fé").encode("cp1252"), "--encoding"),
-    "utf-16": (text().encode("utf-16"), "--encoding"),
+    "cp1252": (text().replace("F", "Fé").encode("cp1252"), "encoding="),
+    "utf-16": (text().encode("utf-16"), "encoding="),
 }
 
 
@@ -169,7 +169,7 @@ def test_a_workbook(saved, tmp_path):
     assert result(path) == result(saved(text()))
     book.copy_worksheet(sheet)
     book.save(path)
-    with pytest.raises(wf.InputError, match="--sheet"):
+    with pytest.raises(wf.InputError, match="`sheet`"):
         result(path)
     assert result(path, sheet="data") == result(saved(text()))
 

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import welfair as wf
-from welfair._cli import run
+from welfair._cli.main import run
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "population.toml"
 GOOD = {"share": "0.5", "baseline": "1", "benefit": "[0, 1]"}

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import welfair as wf
-from welfair._cli import run
+from welfair._cli.main import run
 from welfair._paper.study import Study
 from welfair._present.charts import style
 

@@ -10,11 +10,15 @@ import polars as pl
 import pytest
 
 import welfair as wf
-from welfair._verbs.audit.withhold import withhold
+from welfair._verbs.audit import withhold as withholding
 
 LOANS = {"group": "ethnicity", "decision": "approved", "qualified": "repaid"}
 UTILITIES = {"benefit": "amount * p_repay", "baseline": "income"}
 BOOK = wf.loan_book(400)
+
+
+def withhold(audit, below):
+    return withholding.withhold(audit, audit._basis, below)
 
 
 def text(page):
@@ -56,7 +60,7 @@ def test_it_refuses_to_replace_the_input_or_to_guess_a_threshold(tmp_path):
     with pytest.raises(wf.InputError, match="is the input"):
         audit.to_html(tmp_path / "loans.csv")
     for bad in (-1, 2.5, "ten"):
-        with pytest.raises(wf.InputError, match="--hide-below"):
+        with pytest.raises(wf.InputError, match="`hide_below`"):
             audit.to_html(hide_below=bad)
     (tmp_path / "loans.csv").unlink()
     assert "changed or moved" in audit.to_html(tmp_path / "report.html")
@@ -121,8 +125,8 @@ def test_a_threshold_that_nobody_is_under_withholds_nothing():
 
 def test_two_small_groups_do_not_hide_each_other_unless_they_are_enough():
     large = [("A", 100, 50), ("B", 100, 40)]
-    assert not withhold(counted([*large, ("C", 2, 0), ("D", 3, 0)]), 10).totals
-    assert withhold(counted([*large, ("C", 6, 1), ("D", 7, 3)]), 10).totals
+    assert withhold(counted([*large, ("C", 2, 0), ("D", 3, 0)]), 10).withheld.totals
+    assert not withhold(counted([*large, ("C", 6, 1), ("D", 7, 3)]), 10).withheld.totals
 
 
 def test_welfare_goes_rather_than_a_large_group():
@@ -135,7 +139,7 @@ def test_welfare_goes_rather_than_a_large_group():
 def test_a_group_known_in_one_column_only_is_not_given_away_by_the_other():
     rows = [(g, h, 50, 20) for g in "AB" for h in "xyz"] + [("C", None, 3, 1)]
     published = withhold(counted(rows, ("g", "h"), ll144=True), 10)
-    assert not published.totals and len(published.audit.tables[1].groups) < 3
+    assert published.withheld.totals and len(published.audit.tables[1].groups) < 3
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -154,7 +158,13 @@ def test_no_small_count_follows_from_the_published_ones(seed):
     def vector(labels):
         return np.array([set(labels) <= set(cell) for cell in cells], dtype=float)
 
-    known = [vector(labels) for labels in [*sums(published.audit), *[()] * published.totals]]
+    known = [
+        vector(labels)
+        for labels in [
+            *sums(published.audit),
+            *([] if published.withheld and published.withheld.totals else [()]),
+        ]
+    ]
     assert min(each @ sizes for each in known) >= 10
     for secret in (vector(labels) for labels in sums(audit) if vector(labels) @ sizes < 10):
         assert np.linalg.matrix_rank([*known, secret]) > np.linalg.matrix_rank(known)

@@ -170,7 +170,7 @@ def test_a_score_gives_the_expected_benefit():
         people, score="p", gain="size", loss="2 * size", baseline=100, capacity=3, fill=True, alpha=0
     )
     assert chosen.summary.total_benefit == approx(7 - 20 - 14)
-    with pytest.raises(wf.InputError, match="--calibrate"):
+    with pytest.raises(wf.InputError, match="calibrate=True"):
         wf.select(people, score="size", gain=1, loss=1, baseline=100, capacity=1)
 
 

@@ -254,7 +254,7 @@ def test_values_of_nobody_and_of_equal_chances():
 @pytest.mark.parametrize("spread", [0, 0.003, 1, 7e4])
 def test_a_scan_runs_from_zero_past_every_utility(spread):
     people = People(*spread * np.random.default_rng(3).lognormal(size=(2, 300)))
-    scan = UtilityThreshold.scan(people)
+    scan = UtilityThreshold(1.0).scan(people)
     assert (scan[0], scan[-1]) == (0, math.inf)
     assert (np.diff(scan) > 0).all()
     assert scan[-2] >= people.outcome.max() - people.baseline.min()
@@ -272,7 +272,7 @@ def test_names():
     [
         (LeximaxThreshold(1), [1, LEXIMAX_MOST_PEOPLE], None, "at most 10,000 people, and there are 10,001"),
         (LeximaxThreshold(1), [1, 1.5], None, "fractional weights"),
-        (KalaiSmorodinsky(), [1, 1], None, "--group"),
+        (KalaiSmorodinsky(), [1, 1], None, "`group`"),
         (KalaiSmorodinsky(), [1, 1], np.array([3, 3]), "two groups"),
     ],
 )

@@ -10,18 +10,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from welfair._base.errors import InputError
+from welfair._base.version import VERSION
 
 if TYPE_CHECKING:
+    from welfair._api.audit import Audit, audit
     from welfair._api.demo import loan_book
-    from welfair._paper.model import Group, Population, scenario
-    from welfair._results.audit import Audit
-    from welfair._results.selection import Selection
-    from welfair._results.sweep import Sweep
-    from welfair._verbs.audit.run import audit
-    from welfair._verbs.select import select
-    from welfair._verbs.sweep import sweep
+    from welfair._api.select import Selection, select
+    from welfair._api.sweep import Sweep, sweep
+    from welfair._paper.model.group import Group
+    from welfair._paper.model.population import Population
+    from welfair._paper.model.scenarios import scenario
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Audit",
     "Group",
@@ -38,16 +38,16 @@ __all__ = [
 
 # Imported on first use, so that `welfair --help` and each verb load only what they need.
 _HOMES = {
-    "Audit": "_results.audit",
-    "Group": "_paper.model",
-    "Population": "_paper.model",
-    "Selection": "_results.selection",
-    "Sweep": "_results.sweep",
-    "audit": "_verbs.audit.run",
+    "Audit": "_api.audit",
+    "Group": "_paper.model.group",
+    "Population": "_paper.model.population",
+    "Selection": "_api.select",
+    "Sweep": "_api.sweep",
+    "audit": "_api.audit",
     "loan_book": "_api.demo",
-    "scenario": "_paper.model",
-    "select": "_verbs.select",
-    "sweep": "_verbs.sweep",
+    "scenario": "_paper.model.scenarios",
+    "select": "_api.select",
+    "sweep": "_api.sweep",
 }
 
 

@@ -1,4 +1,4 @@
-from welfair._cli import main
+from welfair._cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -16,11 +16,14 @@ import narwhals as nw
 import numpy as np
 
 from welfair._base.errors import InputError
-from welfair._parity.metrics import PARITIES, RATES
-from welfair._parity.samples import Samples, difference, ratio
-from welfair._parity.tally import MISSING
-from welfair._table.cells import Reading
-from welfair._table.prepare import Dataset
+from welfair._engines.open import open_engine
+from welfair._parity.counts import difference, ratio
+from welfair._parity.metrics import PARITIES
+from welfair._parity.samples import Sample
+from welfair._parity.tally import Groups
+from welfair._spec.verbs import AuditSpec
+from welfair._table.prepare import prepare
+from welfair._table.tally import tally
 
 __all__ = [
     "demographic_parity_difference",
@@ -123,20 +126,20 @@ def _gap(
 ) -> float:
     if method not in ("between_groups", "to_overall") or agg not in ("worst_case", "mean"):
         raise InputError('method is "between_groups" or "to_overall", and agg is "worst_case" or "mean".')
-    samples, notes = _samples(y_true, y_pred, features, weight)
+    groups, notes = _groups(y_true, y_pred, features, weight)
     gaps = []
-    for rate in PARITIES[parity].rates:
-        row = samples.rates.index(rate)
-        has = ~np.isnan(samples.value[row])
+    for metric in PARITIES[parity].metrics:
+        sample = Sample.of(metric, groups)
+        has = ~np.isnan(sample.rates.value)
         notes += [
-            f"{' / '.join(samples.groups.names[at])} has no {RATES[rate].title}: {samples.reason(rate, at)}."
+            f"{' / '.join(groups.names[at])} has no {metric.title}: {sample.reason(at)}."
             for at in np.flatnonzero(~has)[:5]
         ]
         if has.sum() < 2:
-            notes.append(f"Fewer than two groups have a {RATES[rate].title}, so there is nothing to compare.")
+            notes.append(f"Fewer than two groups have a {metric.title}, so there is nothing to compare.")
             gaps = [math.nan]
             break
-        x, n = samples.top[row, has], samples.bottom[row, has]
+        x, n = sample.rates.numerator[has], sample.rates.denominator[has]
         best = np.argmax(x / n)
         other = (x[best], n[best]) if method == "between_groups" else (x.sum(), n.sum())
         if kind == "difference":
@@ -144,49 +147,54 @@ def _gap(
         elif other[0]:
             gaps.append(float(np.fmin(ratio(x, n, *other), ratio(*other, x, n)).min()))
         else:
-            notes.append(f"The {RATES[rate].title} is 0 in every group, so it has no ratio.")
+            notes.append(f"The {metric.title} is 0 in every group, so it has no ratio.")
     for note in notes:
-        warnings.warn(note, stacklevel=3)
+        warnings.warn(str(note), stacklevel=3)
     if agg == "mean":
-        return sum(gaps) / len(gaps) if len(gaps) == len(PARITIES[parity].rates) else math.nan
+        return sum(gaps) / len(gaps) if len(gaps) == len(PARITIES[parity].metrics) else math.nan
     return (max if kind == "difference" else min)(gaps, default=math.nan)
 
 
-def _samples(y_true: Any, y_pred: Any, features: Any, weight: Any) -> tuple[Samples, list[str]]:
-    table = nw.from_native(features, eager_only=True, pass_through=True)
-    if isinstance(table, nw.DataFrame | Mapping):
-        columns = [features[name] for name in (table.columns if isinstance(table, nw.DataFrame) else table)]
-    else:
-        columns = list(np.asarray(features, dtype=object).T) if np.ndim(features[:1]) == 2 else [features]
-    groups = {f"sensitive_feature_{at}": column for at, column in enumerate(columns)}
-    given = {
-        "decision": ("y_pred", y_pred),
-        "qualified": ("y_true", y_true),
-        "weight": ("sample_weight", weight),
+def _groups(y_true: Any, y_pred: Any, features: Any, weight: Any) -> tuple[Groups, list[str]]:
+    """The counts of the features' intersection, and what to warn of."""
+    data = {f"sensitive_feature_{at}": column for at, column in enumerate(_columns(features))}
+    roles: dict[str, Any] = {"group": list(data)}
+    for role, name, values in [
+        ("decision", "y_pred", y_pred),
+        ("qualified", "y_true", y_true),
+        ("weight", "sample_weight", weight),
+    ]:
+        if values is not None:
+            roles[role], data[name] = name, _flat(values)
+    spec = AuditSpec.of(roles)
+    table = prepare(open_engine(data, spec), spec)
+    tallied = tally(table)
+    counts, groups = tallied.tally, tallied.tables[-1]
+    missing = {
+        "decision": counts.undecided,
+        "group": groups.unknown,
+        "label": counts.unlabelled if counts.labelled else 0,
     }
-    named = {role: name for role, (name, values) in given.items() if values is not None}
-    data = {name: _flat(values) for name, values in given.values() if values is not None}
-    dataset = Dataset(data | groups, Reading(), list(groups), **named)
-    dataset.resolve()
-    tally = dataset.tally()
-    found = tally.by(range(len(groups)))
-    missing = {"decision": tally.sums[:, 0, MISSING].sum(), "group": found.sums[-1, 0].sum()}
-    missing["label"] = tally.sums[:, 0, :, MISSING].sum() * tally.labelled
     left_out = [
         f"{count:,.0f} rows have no {what} and are left out." for what, count in missing.items() if count
     ]
-    return Samples.of(found), dataset.notes + left_out
+    return groups, [*table.notes, *tallied.notes, *left_out]
+
+
+def _columns(features: Any) -> list[Any]:
+    frame = nw.from_native(features, eager_only=True, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        return [features[name] for name in frame.columns]
+    if isinstance(features, Mapping):
+        return list(features.values())
+    return list(np.asarray(features, dtype=object).T) if np.ndim(features[:1]) == 2 else [features]
 
 
 def _flat(values: Any) -> Any:
     """One column. Like Fairlearn, take -1 and 1 for no and yes."""
     if np.ndim(values[:1]) == 2 and np.shape(values)[1] == 1:
         values = values.iloc[:, 0] if hasattr(values, "iloc") else np.asarray(values)[:, 0]
-    if (
-        (array := np.asarray(values)).dtype.kind in "if"
-        and array.size
-        and array.min() == -1
-        and (abs(array) == 1).all()
-    ):
+    array = np.asarray(values)
+    if array.dtype.kind in "if" and array.size and array.min() == -1 and (abs(array) == 1).all():
         return values == 1 if hasattr(values, "iloc") else array == 1
     return values

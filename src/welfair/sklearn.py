@@ -3,8 +3,8 @@
 import hashlib
 import math
 import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from numbers import Real
 from typing import Any, Self
 
@@ -21,20 +21,20 @@ except ImportError as error:
     raise ImportError('welfair.sklearn needs scikit-learn: pip install "welfair[sklearn]"') from error
 
 from welfair._base.arrays import Bools, Floats
-from welfair._base.errors import InputError, listing, persons, suggestion
+from welfair._base.errors import InputError
+from welfair._base.words import listing, persons, suggestion
 from welfair._spec.capacity import Capacity
+from welfair._spec.parts import WelfareName
 from welfair._welfare.benefit import expected_benefit
 from welfair._welfare.functions.additive import Additive
 from welfair._welfare.functions.base import Welfare
-from welfair._welfare.functions.registry import WelfareName, resolve
+from welfair._welfare.functions.registry import resolve
 from welfair._welfare.people import People
-from welfair._welfare.solvers.cutoff import leximin_keys
+from welfair._welfare.policy import Policy
 
 __all__ = ["WelfareScorer", "WelfareSelector"]
 
 Amount = float | str | Callable[[Any], Any]  # the same for everyone, a column of X, or a function of X
-
-_JITTER = 1e-6  # a classifier's last digits can change with the size of the batch, and must not break a tie
 
 
 class WelfareSelector(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -114,20 +114,17 @@ class WelfareSelector(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # ty
                 "Use alpha, kolm-pollak:K, leximin or your own function, or welfair.select for a whole batch."
             )
         random = check_random_state(self.random_state)
-        self._function, self._seed = function, random.bytes(16)
+        self._seed = random.bytes(16)
         held_out = self._fit_classifier(X, y, random)
 
-        people = self._people(held_out)
-        places = float(capacity.amount * len(people))
-        last = function.order(people)[math.ceil(places) - 1]
-        self.cutoff_ = {"benefit": float(people.benefit[last]), "baseline": float(people.baseline[last])}
-        above, tied = self._compare(people)
-        self.tie_chance_ = float(np.clip((places - above.sum()) / tied.sum(), 0, 1))
-        chance = self._chance(people)
+        people = self._people(held_out, function)
+        self._policy = Policy.fit(function, people, float(capacity.amount * len(people)), fill=self.fill)
+        self.cutoff_, self.tie_chance_ = asdict(self._policy.cutoff), self._policy.tie_chance
+        chance = self._policy.chance(people)
         self.rate_ = float(chance.mean())
 
         # Identical rows win or lose together, which must not move the rate by more than sampling does.
-        _, copies = np.unique(self._tickets(held_out, (chance > 0) & (chance < 1)), return_counts=True)
+        _, copies = np.unique(self._random_keys(held_out, (chance > 0) & (chance < 1)), return_counts=True)
         variance = self.tie_chance_ * (1 - self.tie_chance_) * float(copies @ (copies - 1))
         self.repeatable_ = variance <= len(people) * self.rate_ * (1 - self.rate_)
         if not self.repeatable_:
@@ -142,13 +139,13 @@ class WelfareSelector(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # ty
     def chance(self, X: Any) -> Floats:
         """Each applicant's chance of selection: 1, 0, or `tie_chance_` at the cut-off."""
         check_is_fitted(self, "cutoff_")
-        return self._chance(self._people(X))
+        return self._policy.chance(self._people(X, self._policy.function))
 
     def predict(self, X: Any) -> Any:
         """The label of the qualified for those selected, and the other label for the rest."""
         chance = self.chance(X)
         selected, tied = chance == 1, (chance > 0) & (chance < 1)
-        draw = self._tickets(X, tied) if self.repeatable_ else np.random.default_rng().random(tied.sum())
+        draw = self._random_keys(X, tied) if self.repeatable_ else np.random.default_rng().random(tied.sum())
         selected[tied] = draw < chance[tied]
         return self.classes_[np.where(selected, self._column, 1 - self._column)]
 
@@ -181,49 +178,17 @@ class WelfareSelector(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # ty
                 setattr(self, name, getattr(self.estimator_, name))
         return held_out
 
-    def _people(self, X: Any) -> People:
+    def _people(self, X: Any, function: Welfare) -> People:
         probability = np.asarray(self.estimator_.predict_proba(X), float)[:, self._column]
-        return _applicants(self, self._function, X, probability)
+        return _applicants(self, function, X, probability)
 
-    def _chance(self, people: People) -> Floats:
-        above, tied = self._compare(people)
-        return np.where(self.fill | (people.benefit > 0), above + tied * self.tie_chance_, 0.0)
-
-    def _compare(self, people: People) -> tuple[Bools, Bools]:
-        """Who ranks above the cut-off, and who ties with it."""
-        last = People(np.array([self.cutoff_["benefit"]]), np.array([self.cutoff_["baseline"]]))
-        above, tied = np.zeros(len(people), bool), np.ones(len(people), bool)
-        for (key, _), (cutoff, jitter) in zip(self._keys(people), self._keys(last)):
-            above |= tied & (key > cutoff + jitter)
-            tied &= np.isclose(key, cutoff, rtol=0, atol=jitter)
-        return above, tied
-
-    def _keys(self, people: People) -> Iterator[tuple[Floats, Floats | float]]:
-        """Scores in order of importance, each with how far apart two that tie can be."""
-        sign, *later = leximin_keys(people)
-        yield sign, 0
-        if self._function.has_differentials:
-            size = self._function.log_differential(people.benefit, people.baseline)
-            yield sign * np.where(sign == 0, 0, size), _JITTER
-        for key in later:
-            yield key, _JITTER * np.abs(people.benefit)
-
-    def _tickets(self, X: Any, tied: Bools) -> Floats:
+    def _random_keys(self, X: Any, tied: Bools) -> Floats:
         """A number from 0 to 1 for each tied applicant, which only their row and the seed decide."""
         if not tied.any():
             return np.zeros(0)
         rows = _safe_indexing(indexable(X)[0], np.flatnonzero(tied))
         table = (row.toarray() for row in rows) if hasattr(rows, "toarray") else np.asarray(rows, object)
-        # A batch can turn 1 into 1.0 and None into NaN, which must not change a ticket.
-        texts = (
-            repr(
-                [
-                    float(x) + 0 if isinstance(x, Real) else math.nan if x is None else str(x)
-                    for x in np.ravel(row)
-                ]
-            )
-            for row in table
-        )
+        texts = (repr(list(map(_steady, np.ravel(row)))) for row in table)
         digests = (hashlib.blake2b(text.encode(), digest_size=6, key=self._seed).digest() for text in texts)
         return np.array([int.from_bytes(digest) / 2**48 for digest in digests])
 
@@ -264,6 +229,13 @@ class WelfareScorer:
             raise InputError(f'y holds "{y[~known][0]}", and the labels are {listing(estimator.classes_)}.')
         selected = np.asarray(estimator.predict(X)) == label
         return function.value(_applicants(self, function, X, 1.0 * (y == label)), 1.0 * selected)
+
+
+def _steady(value: object) -> float | str:
+    """A batch can turn 1 into 1.0 and None into NaN, which must not change a random key."""
+    if isinstance(value, Real):
+        return float(value) + 0  # which also turns -0.0 into 0.0
+    return math.nan if value is None else str(value)
 
 
 def _position(qualified: object, classes: Any) -> int:

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from welfair._present.elements import Document
-from welfair._results.audit import Audit
+from welfair._api.audit import Audit, audit
+from welfair._present.elements import Section
+from welfair._present.sections.audit import brief
+from welfair._results.report import Provenance
+from welfair._spec.commands import Reporting
+from welfair._spec.options import command
 from welfair._table.source import Origin
-from welfair._verbs.audit.run import audit
 
 ARGUMENTS: dict[str, Any] = {
     "group": "ethnicity",
@@ -61,13 +64,12 @@ def loan_book(people: int = 6_000, seed: int = 0) -> pl.DataFrame:
 class Demo(Audit):
     """An audit that prints its findings alone, and how to do the same with a file."""
 
-    def _document(self) -> Document:
-        from welfair._present.sections.audit import brief
+    def _outline(self) -> list[Section]:
+        return brief(self, command("audit", "loans.csv", self.flags))
 
-        return brief(self)
+    def _provenance(self, options: Reporting) -> Provenance:
+        return Provenance("welfair demo --report report.html", "none: the data is built in")
 
 
 def demo() -> Demo:
-    result = audit(loan_book(), **ARGUMENTS)
-    record = replace(result._record, origin=Origin("a synthetic loan book"))
-    return Demo(**vars(replace(result, _record=record)))
+    return Demo(**vars(replace(audit(loan_book(), **ARGUMENTS), origin=Origin("a synthetic loan book"))))

@@ -1,16 +1,30 @@
-"""Write a file whole or not at all."""
+"""Read a small TOML file, and write any file whole or not at all."""
 
 import mimetypes
 import os
 import shutil
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from welfair._base.errors import InputError
 
 FilePath = str | os.PathLike[str]
+
+
+def read_toml(path: FilePath, remedy: str) -> dict[str, Any]:
+    """`remedy` says how the file should be laid out."""
+    try:
+        return tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f'Cannot read "{path}": {error.strerror}. Check the name and the folder.') from error
+    except UnicodeError as error:
+        raise InputError(f'"{path}" is not TOML, which is UTF-8 text. Save it as UTF-8.') from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f'"{path}" is not TOML: {error}. {remedy}') from error
 
 
 def check_target(path: FilePath, source: Path | None = None) -> Path:

@@ -1,10 +1,11 @@
 """NumPy lets go of the interpreter while it computes, so threads can share long work."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+import polars as pl
 
 _IN_CACHE = 1 << 17  # rows whose working arrays stay in a core's cache
 Item = TypeVar("Item")
@@ -12,10 +13,13 @@ Answer = TypeVar("Answer")
 
 
 def each(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """`work` for each item, in as many threads as Polars has: POLARS_MAX_THREADS, or the cores on offer."""
     tasks = list(items)
-    if len(tasks) < 2 or threading.current_thread().name.startswith(__name__):  # the cores are already shared
+    workers = min(pl.thread_pool_size(), len(tasks))
+    already_shared = threading.current_thread().name.startswith(__name__)
+    if workers < 2 or already_shared:
         return [work(task) for task in tasks]
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), __name__)
+    pool = ThreadPoolExecutor(workers, __name__)
     try:
         return list(pool.map(work, tasks))
     finally:

@@ -1,121 +1,79 @@
-"""Flags that several commands share. Each has the name of the Python argument."""
+"""A command's flags and its config file, both from the options of its specs."""
 
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from welfair._spec.defaults import MIN_GROUP, TOLERANCE
+from welfair._base.errors import InputError
+from welfair._base.mentions import as_flag, spell
+from welfair._spec import kinds
+from welfair._spec.config import read_config
+from welfair._spec.options import REQUIRED, Option, Spec, Topic
 
-Many = list[str] | None
-_FLAT = Parameter(name="*")
+Arguments = Mapping[str, Any]
+Action = Callable[[Arguments], int | None]  # which gives the exit status, if not 0
 
-
-def arguments(*bundles: Any) -> dict[str, Any]:
-    return {name: value for bundle in bundles if bundle for name, value in vars(bundle).items()}
-
-
-@dataclass(kw_only=True)
-class _Reading:
-    """
-    Parameters
-    ----------
-    unknown
-        A group value that means "not known", such as Declined. Repeat for more.
-    sheet
-        The workbook's sheet, where several have the columns.
-    encoding
-        The text's encoding, if not UTF-8: cp1252, utf-16...
-    decimal
-        The decimal mark, "." or ",", where a number such as 1,234 is ambiguous.
-    date_format
-        Such as "%d/%m/%Y", where a date is ambiguous.
-    """
-
-    unknown: Many = None
-    sheet: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    date_format: str | None = None
+_GROUPS = {topic: Group(topic.value, sort_key=at) for at, topic in enumerate(Topic, 1)}
+_FILE = "file"  # the one option that is given by position
+_CONFIG = Option(
+    "config",
+    kinds.PATH,
+    "A TOML file with any of these flags as keys. Its paths are relative to it, and the command line overrides it.",
+    None,
+    Topic.MAIN,
+)
 
 
-@dataclass(kw_only=True)
-class _Utilities:
-    """
-    Parameters
-    ----------
-    benefit
-        What selection adds to a person's utility. It may be negative.
-    baseline
-        A person's utility if rejected, such as income.
-    score
-        In place of --benefit: the probability p of being qualified. Then benefit = p gain - (1 - p) loss.
-    gain
-        What a qualified person gains from selection.
-    loss
-        What an unqualified person loses by it.
-    calibrate
-        Turn a decile or credit score into p, by isotonic regression on --qualified.
-    welfare
-        In place of alpha fairness: leximin, kolm-pollak:K, utility-threshold:T, equity-threshold:T,
-        leximax-threshold:T or kalai-smorodinsky.
-    """
+def command(action: Action, *specs: type[Spec]) -> Callable[..., int | None]:
+    """A function for Cyclopts to call, with the action's name and help. It is passed only the flags that were given."""
+    options = [option for spec in specs for option in spec.options()]
 
-    benefit: str | None = None
-    baseline: str | None = None
-    score: str | None = None
-    gain: str | None = None
-    loss: str | None = None
-    calibrate: bool = False
-    welfare: str | None = None
+    def call(file: str | None = None, /, config: str | None = None, **flags: Any) -> int | None:
+        saved = {} if config is None else read_config(config, action.__name__, options)
+        given = flags if file is None else {_FILE: file, **flags}
+        arguments = saved | given
+        _check(arguments, options, action.__name__, config)
+        try:
+            return action(arguments)
+        except InputError as error:
+            if error.argument in saved.keys() - given.keys():
+                raise InputError(f'{error.spelled(as_flag)} (That setting is in "{config}".)') from error
+            raise
+
+    parameters = sorted(map(_parameter, [*options, _CONFIG]), key=lambda parameter: parameter.kind)
+    call.__name__, call.__doc__ = action.__name__, action.__doc__
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return call
 
 
-@dataclass(kw_only=True)
-class _Comparing:
-    """
-    Parameters
-    ----------
-    where
-        Use only the rows that meet this rule.
-    count
-        The number of people that a row stands for.
-    weight
-        A survey weight. Intervals use the effective sample size.
-    reference
-        COL=VALUE: the group to compare with, in place of the one with the highest rate.
-    min_group
-        Smaller groups are shown and marked, but do not lead the findings.
-    tolerance
-        The difference in rates that counts as near a parity.
-    resamples
-        Add bootstrap intervals to the alphas, from so many resamples.
-    seed
-        For every random draw.
-    """
-
-    where: str | None = None
-    count: str | None = None
-    weight: str | None = None
-    reference: Many = None
-    min_group: int = MIN_GROUP
-    tolerance: float = TOLERANCE
-    resamples: int = 0
-    seed: int = 0
+def _parameter(option: Option) -> inspect.Parameter:
+    """None is required of the command line, since the config file may give it."""
+    help, default = spell(option.help, as_flag), option.default
+    if default is REQUIRED:
+        help, default = f"{help} Required.", None
+    annotation = option.kind.flag_type | None if default is None else option.kind.flag_type
+    if option.name == _FILE:
+        kind, look = inspect.Parameter.POSITIONAL_ONLY, Parameter(help=help, allow_leading_hyphen=True)
+        return inspect.Parameter(option.name, kind, default=default, annotation=Annotated[annotation, look])
+    metavar = "PATH" if option.kind is kinds.PATH else None
+    look = Parameter(help=help, group=_GROUPS[option.topic], metavar=metavar, show_default=bool(default))
+    return inspect.Parameter(
+        option.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[annotation, look]
+    )
 
 
-WELFARE = Group("Utilities and welfare", sort_key=2, help="Utilities have no default.")
-Reading = Annotated[_Reading | None, _FLAT, Parameter(group=Group("Reading the file", sort_key=4))]
-Utilities = Annotated[_Utilities | None, _FLAT, Parameter(group=WELFARE)]
-Comparing = Annotated[_Comparing | None, _FLAT, Parameter(group=Group("Rows and groups", sort_key=3))]
-Alpha = Annotated[
-    str | None,
-    Parameter(group=WELFARE, help="The priority for the worse off, from 0 (none) to inf. The default is 1."),
-]
-File = Annotated[
-    str,
-    Parameter(
-        allow_leading_hyphen=True,
-        help="CSV, TSV, gzipped CSV, xlsx, Parquet (a file or a folder), JSON Lines, or - for standard input.",
-    ),
-]
-Json = Annotated[bool, Parameter(help="Print one JSON object.")]
+def _check(arguments: Arguments, options: Sequence[Option], verb: str, config: str | None) -> None:
+    for option in options:
+        value = arguments.get(option.name)
+        if option.name == _FILE and option.default is REQUIRED and value is None:
+            raise InputError(f"Name the file to read, as in: welfair {verb} people.csv. See --help.")
+        if config and value and option.kind is kinds.PATH and _same_file(value, config):
+            raise InputError(f'"{value}" is the config file. Give another name for its {option.name}.')
+
+
+def _same_file(one: str, other: str) -> bool:
+    return Path(one).expanduser().resolve() == Path(other).expanduser().resolve()

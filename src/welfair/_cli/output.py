@@ -4,15 +4,18 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 
 from welfair._base.progress import Advance, display
-from welfair._present.terminal import printable
-from welfair._results.plain import Result
+from welfair._base.words import printable
+
+if TYPE_CHECKING:
+    from welfair._api.result import Result
 
 
-def show(result: Result, as_json: bool) -> None:
+def show(result: "Result", as_json: bool) -> None:
     if as_json:
         print(json.dumps(result.to_dict(), allow_nan=False))
     elif sys.stdout.isatty():

@@ -1,70 +1,91 @@
-"""Bring a dataset's people before the welfare functions: in memory, or where an engine holds them."""
+"""The one seam between memory and DuckDB or Spark. A verb asks an `Engine`, and never which one it is.
 
-from dataclasses import dataclass
+What an engine cannot do, it refuses by name.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import narwhals as nw
-import polars as pl
+import numpy as np
 
-from welfair._base.errors import InputError
-from welfair._engines.remote import dialect as engines
-from welfair._engines.remote.people import RemotePeople
-from welfair._engines.remote.selector import RemoteCrowd
+from welfair._base.arrays import Floats
+from welfair._base.files import FilePath
 from welfair._parity.tally import Groups
-from welfair._table import people
-from welfair._table.prepare import Dataset
-from welfair._welfare.alpha.selector import Crowd, LocalCrowd
-from welfair._welfare.functions.additive import AlphaFair
+from welfair._table.backend import Backend
+from welfair._table.table import Table
+from welfair._welfare.allocation import Budget, HeldParity, Problem
+from welfair._welfare.alpha.bootstrap import Resample
+from welfair._welfare.alpha.selector import Selector
+from welfair._welfare.assessment.loss import Assessment
 from welfair._welfare.functions.base import Welfare
-
-MOST_KINDS = 20_000  # of people, that an engine may send back as a tally
-
-
-@dataclass(frozen=True)
-class Gathering:
-    crowd: Crowd
-    table: pl.DataFrame | None  # the crowd's rows, where they are in memory
+from welfair._welfare.people import People
+from welfair._welfare.solvers.cutoff import Cut
 
 
-def gather(dataset: Dataset, finest: Groups, function: Welfare, places: float, resamples: int) -> Gathering:
-    """People without a decision, where decisions are given, take no part."""
-    if "decision" in dataset:
-        dataset.columns.keep(~nw.col("__decision").is_null())
-        frame = people.columns(dataset, "block", "decision").rename({"decision": "selected"})
-    elif "selected" in dataset:
-        frame, chosen = people.columns(dataset, "block", "selected"), nw.col("selected")
-        parts = {True: chosen, False: nw.col("count") - chosen}
-        split = [frame.with_columns(count=count, selected=nw.lit(side)) for side, count in parts.items()]
-        frame = nw.concat(split).filter(nw.col("count") > 0)
-    else:
-        frame = people.columns(dataset, "block")
+class Applicants(ABC):
+    """People who compete for a fixed number of places, for `audit` and `sweep`."""
 
-    if not dataset.columns.in_engine:
-        everyone, table = people.rows(dataset, frame, function.needs_positive)
-        if people.worth_merging(table):
-            everyone = people.as_people(table := people.merged(table))
-    else:
-        require_alpha(dataset, function)
-        rows = people.counted(dataset, function.needs_positive)
-        remote = RemotePeople(dataset, frame, rows, len(finest.of_block))
-        few = rows <= MOST_KINDS or people.has_few_kinds(remote.sample)
-        kinds = engines.limit(people.kinds(frame), MOST_KINDS + 1)
-        if not few or len(table := dataset.columns.collect(kinds)) > MOST_KINDS:
-            if resamples:
-                raise not_in_engine(dataset, "--resamples")
-            return Gathering(RemoteCrowd(remote, places), None)
-        everyone = people.as_people(table := people.merged(table))
-    crowd = LocalCrowd(everyone, places, finest.of_block)
-    function.check(everyone)
-    return Gathering(crowd, table)
+    selector: Selector
+    assesses_everyone: bool  # if not, an assessment's rows stand for everyone only in its summary and losses
+
+    @abstractmethod
+    def assess(self, function: Welfare, tables: Sequence[Groups]) -> Assessment:
+        """The actual decisions beside the best."""
+
+    @abstractmethod
+    def resamples(self, number: int, seed: int) -> Iterable[Resample]: ...
 
 
-def require_alpha(dataset: Dataset, function: Welfare) -> None:
-    if not isinstance(function, AlphaFair):
-        raise not_in_engine(dataset, f"--welfare {function.name}")
+class MarkedRows(ABC):
+    """The user's rows, each marked as selected or not."""
+
+    @abstractmethod
+    def column(self, name: str) -> np.ndarray[Any, Any]:
+        """`selected`, `chance` or `rank`, in the input's order."""
+
+    @abstractmethod
+    def table(self) -> Any: ...
+
+    @abstractmethod
+    def write(self, path: FilePath) -> None: ...
+
+    @abstractmethod
+    def detached(self) -> "MarkedRows":
+        """As much of them as can be pickled."""
 
 
-def not_in_engine(dataset: Dataset, what: str) -> InputError:
-    return InputError(
-        f"{what} cannot run in {dataset.source.origin.name}, where only alpha fairness does. Leave it out, "
-        "or bring the table into memory yourself."
-    )
+class Outcome(NamedTuple):
+    """What a selection comes to."""
+
+    people: People  # everyone, or fewer rows that have everyone's welfare under this selection
+    cut: Cut
+    mean_benefit: Floats  # of each row's people
+    winners: Floats  # by block, as drawn
+    most_benefit: float  # that any selection within the same limits has in total
+    budget: Budget | None = None
+    parity: HeldParity | None = None
+
+
+class Choice(MarkedRows):
+    """One selection, for `select`."""
+
+    people: int
+    places: float | None
+
+    @abstractmethod
+    def outcome(self) -> Outcome: ...
+
+
+class Engine(Backend):
+    """Holds one source. `block` is `Tallied.block` for a tally of the table, and `groups` is its finest table."""
+
+    @abstractmethod
+    def applicants(
+        self, table: Table, block: nw.Expr, groups: Groups, function: Welfare, places: float
+    ) -> Applicants:
+        """Their utilities are checked for `function`, or for any of its family that needs as much."""
+
+    @abstractmethod
+    def select(self, table: Table, block: nw.Expr | None, problem: Problem) -> Choice: ...

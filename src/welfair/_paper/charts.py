@@ -7,7 +7,7 @@ import polars as pl
 
 from welfair._paper.figures import Cases, Figure, ParityAlphas, Rates
 from welfair._paper.model.sections import where
-from welfair._parity.metrics import PARITIES, RATES
+from welfair._parity.metrics import PARITIES
 from welfair._present.charts import style
 
 GROUPS = ["nonprotected", "protected"]
@@ -71,12 +71,13 @@ def _cases(figure: Cases) -> tuple[Any, str, list[str]]:
 
 def _rates(figure: Rates) -> tuple[Any, str, list[str]]:
     parity = PARITIES[figure.parity]
-    (name,) = parity.rates
+    (metric,) = parity.metrics
+    name = metric.name
     axis = alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1])
     # Headroom keeps a rate of 100% and its ring clear of the frame.
     y = alt.Y(
         f"{name}:Q",
-        title=[RATES[name].title.capitalize(), f"({MEANINGS[name]})"],
+        title=[metric.title.capitalize(), f"({MEANINGS[name]})"],
         scale=alt.Scale(domain=[0, 1.04], nice=False),
         axis=axis,
     )
@@ -94,7 +95,7 @@ def _rates(figure: Rates) -> tuple[Any, str, list[str]]:
             key.append(f"In scenario {number}, {found.reason}.")
         title = alt.Title(SCENARIOS[number], subtitle=subtitle, fontSize=13, frame="group")
         panels.append(alt.layer(rules, curves, rings).properties(title=title, **PANEL))
-    heading = f"{RATES[name].title.capitalize()} in the fair selection of {figure.capacity:.0%} of everyone"
+    heading = f"{metric.title.capitalize()} in the fair selection of {figure.capacity:.0%} of everyone"
     return alt.hconcat(*panels).resolve_scale(y="shared"), heading, key
 
 

@@ -81,13 +81,13 @@ def _cases(study: Study, number: int = 1, capacity: float = SCARCE) -> Cases:
 
 
 def _rates(study: Study, parity: str, capacity: float) -> Rates:
-    (name,) = PARITIES[parity].rates
+    (name,) = (metric.name for metric in PARITIES[parity].metrics)
     found = {number: study.across(number, capacity).parity_alpha(parity) for number in SCENARIOS}
     ranges = {number: each.ranges for number, each in found.items()}
     rows = [
-        (number, alpha, group.name, float(rate), any(low <= alpha <= high for low, high in stretches))
-        for number, stretches in ranges.items()
-        for alpha in sorted({*PLOTTED, *(end for ends in stretches for end in ends if end <= PLOTTED[-1])})
+        (number, alpha, group.name, float(rate), any(low <= alpha <= high for low, high in intervals))
+        for number, intervals in ranges.items()
+        for alpha in sorted({*PLOTTED, *(end for ends in intervals for end in ends if end <= PLOTTED[-1])})
         for group, rate in zip(
             study.across(number, capacity).groups, study.rates(number, capacity, alpha, name)
         )

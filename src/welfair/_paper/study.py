@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import betainc, betaincinv
 
 from welfair._base.arrays import Floats
-from welfair._paper.model import Population, scenario
 from welfair._paper.model.parity import AcrossAlpha
-from welfair._paper.model.scenarios import BENEFITS, CALIBRATED
-from welfair._welfare.alpha.ranges import Stretch
+from welfair._paper.model.population import Population
+from welfair._paper.model.scenarios import BENEFITS, CALIBRATED, scenario
+from welfair._welfare.alpha.ranges import Interval
 
 SCENARIOS = tuple(BENEFITS)
 SCARCE, MATCHED, AMPLE = CAPACITIES = (0.25, 0.6, 0.8)  # against the 60% who are qualified
@@ -60,7 +60,9 @@ class Study:
         """The rates at each plotted alpha, with a row for each group."""
         return np.array([self.rates(number, capacity, alpha, name) for alpha in PLOTTED]).T
 
-    def ranges(self, number: int, capacity: float, parity: str = "demographic_parity") -> tuple[Stretch, ...]:
+    def ranges(
+        self, number: int, capacity: float, parity: str = "demographic_parity"
+    ) -> tuple[Interval, ...]:
         return self.across(number, capacity).ranges(parity)
 
     def alpha(self, number: int, capacity: float, parity: str = "demographic_parity") -> float:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from welfair._parity.metrics import PARITIES, Counts, divide
+from welfair._base.tolerances import NOBODY
+from welfair._parity.counts import Counts, divide
 from welfair._parity.samples import UNSEEN
 from welfair._parity.tally import Groups
 
@@ -34,13 +35,20 @@ def informative(groups: Groups) -> Informative:
     if not counts.qualified.sum():
         return Informative(None, None, None, (), "nobody is known to be qualified")
     selected = counts.true_positive + counts.false_positive
-    by_chance = np.nansum(divide(selected * counts.qualified, counts.qualified + counts.unqualified))
+    by_chance = np.nansum(divide(selected * counts.qualified, counts.labelled))
     room = np.minimum(selected, counts.qualified).sum() - by_chance
     rho = float(selected.sum() / counts.qualified.sum())
-    if room <= 1e-9:
+    if room <= NOBODY:
         return Informative(rho, None, None, (), "no group has both decisions and both labels")
     ordering = float((counts.true_positive.sum() - by_chance) / room)  # Loevinger's H
-    _, opportunity, odds, predictive = PARITIES
-    idle = [opportunity] * (rho >= 1 - ABOUT_EQUAL) + [odds] * (abs(rho - 1) <= ABOUT_EQUAL)
-    idle += [predictive] * (rho <= 1 + ABOUT_EQUAL)
-    return Informative(rho, ordering, ordering >= HOLDS_FROM, tuple(idle) if ordering >= HOLDS_FROM else ())
+    holds = ordering >= HOLDS_FROM
+    return Informative(rho, ordering, holds, _uninformative(rho) if holds else ())
+
+
+def _uninformative(rho: float) -> tuple[str, ...]:
+    says_little = {
+        "equal_opportunity": rho >= 1 - ABOUT_EQUAL,
+        "equalized_odds": abs(rho - 1) <= ABOUT_EQUAL,
+        "predictive_parity": rho <= 1 + ABOUT_EQUAL,
+    }
+    return tuple(parity for parity, applies in says_little.items() if applies)

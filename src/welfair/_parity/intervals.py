@@ -10,6 +10,7 @@ import numpy as np
 from welfair._base.arrays import Floats
 
 LEVEL = 0.05
+_SETTLED = 1e-12  # the share by which an iteration may still move when it stops
 
 
 def critical(comparisons: int = 1) -> float:
@@ -21,6 +22,7 @@ Z = critical()
 
 
 def wilson(x: Floats, n: Floats, z: Floats | float = Z) -> tuple[Floats, Floats]:
+    """Wilson's score interval for a rate. Its ends are exactly 0 and 1 where the rate is."""
     centre, half = x + z * z / 2, z * np.sqrt(x * (n - x) / n + z * z / 4)
     return (centre - half) / (n + z * z) * (x > 0), np.where(x == n, 1.0, (centre + half) / (n + z * z))
 
@@ -40,23 +42,25 @@ def koopman(x1: Floats, n1: Floats, x2: Floats, n2: Floats, z: Floats | float = 
         return low, 1 / inverse
 
 
-def _least_ratio(x: Floats, n: Floats, zz: Floats | float) -> Floats:
-    """The lower end for each of a pair over the other.
+def _least_ratio(x: Floats, n: Floats, z_squared: Floats | float) -> Floats:
+    """The lower end of the interval for each of a pair over the other. The first axis is the pair.
 
-    Constraining the ratio moves the fitted rates to (x - s) / (n - s) and (x' + s) / (n' + s), and the score
-    statistic is s^2 (u / (x - s) + v / (x' + s)), with u and v the failure rates. Solve that for s.
+    Holding the ratio to some value moves the fitted rates to (x - s) / (n - s) and (x' + s) / (n' + s), for a shift
+    s. The score statistic is then s^2 (u / (x - s) + v / (x' + s)), with u and v the two failure rates. Setting it
+    to z^2 gives a quadratic in s whose leading coefficient depends a little on s, so it is solved by iteration.
     """
-    other, size = x[::-1], n[::-1]
+    other_x, other_n = x[::-1], n[::-1]
     u = 1 - x / n
     v = u[::-1]
-    linear, constant = zz * (x - other) / 2, zz * x * other
+    linear, constant = z_squared * (x - other_x) / 2, z_squared * x * other_x
     shift = np.zeros_like(x)
     for _ in range(200):
-        square = zz + u * (other + shift) + v * (x - shift)
+        square = z_squared + u * (other_x + shift) + v * (x - shift)
         shift, before = (linear + np.sqrt(linear * linear + square * constant)) / square, shift
-        if not (np.abs(shift - before) > 1e-12 * shift).any():
+        if not (np.abs(shift - before) > _SETTLED * shift).any():
             break
     # With no failures the first rate stays at 1 until the shift is all of x.
-    shift = np.where(u == 0, np.fmin(x, (zz + np.sqrt(zz * zz + 4 * v * zz * other)) / (2 * v)), shift)
-    first = 1 / (1 + n * (zz / shift**2 - v / (other + shift)))
-    return np.where(x == 0, 0.0, first * (size + shift) / (other + shift))
+    without_failures = (z_squared + np.sqrt(z_squared * z_squared + 4 * v * z_squared * other_x)) / (2 * v)
+    shift = np.where(u == 0, np.fmin(x, without_failures), shift)
+    fitted = 1 / (1 + n * (z_squared / shift**2 - v / (other_x + shift)))
+    return np.where(x == 0, 0.0, fitted * (other_n + shift) / (other_x + shift))

@@ -5,9 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from welfair._parity.metrics import divide
-from welfair._parity.samples import defined, ratio, whole
-from welfair._parity.tally import MISSING, Groups, Name
+from welfair._parity.counts import defined, divide, ratio, whole
+from welfair._parity.tally import Groups, Name
 
 Kind = Literal["selection", "scoring"]
 
@@ -34,25 +33,24 @@ class BiasAudit:
 
 def bias_audit(groups: Groups, kind: Kind, exclude_small: bool, median: float | None = None) -> BiasAudit:
     """The rule lets a category under 2% of the data be left out of the ratios; its count and rate stay."""
-    x, n = groups.heads.selected, groups.heads.people
-    rate = divide(x, n)
-    excluded = exclude_small & (50 * n < groups.sums[:, 0, :MISSING].sum())
-    counted = np.nan_to_num(rate) * ~excluded
-    best = np.argmax(counted, keepdims=True) if len(groups) else []
-    impact = np.where(excluded, np.nan, ratio(x, n, x[best], n[best]))
+    selected, people = groups.counts.selected, groups.counts.people
+    rate = divide(selected, people)
+    excluded = exclude_small & (100 * people < 2 * groups.decided)
+    best = np.argmax(np.nan_to_num(rate) * ~excluded, keepdims=True) if len(groups) else []
+    impact = np.where(excluded, np.nan, ratio(selected, people, selected[best], people[best]))
 
     def reason(at: int) -> str | None:
         if not np.isnan(impact[at]):
             return None
-        return (
-            "under 2% of the data" if excluded[at] else "the highest rate is 0" if n[at] else "no decisions"
-        )
+        if excluded[at]:
+            return "under 2% of the data"
+        return "the highest rate is 0" if people[at] else "no decisions"
 
     categories = tuple(
         Category(
             name,
-            whole(n[at]),
-            whole(x[at]),
+            whole(people[at]),
+            whole(selected[at]),
             defined(rate[at]),
             defined(impact[at]),
             bool(excluded[at]),
@@ -60,4 +58,4 @@ def bias_audit(groups: Groups, kind: Kind, exclude_small: bool, median: float | 
         )
         for at, name in enumerate(groups.names)
     )
-    return BiasAudit(kind, groups.by, whole(groups.sums[-1, 0].sum()), categories, median)
+    return BiasAudit(kind, groups.by, whole(groups.unknown), categories, median)

@@ -11,6 +11,12 @@ from welfair._parity.intervals import LEVEL
 _FISHER_BELOW = 100
 _DRAWS_BELOW = 10
 _TAIL = 700  # a count this far above an expectation under 100 has no probability that a float can hold
+_AS_EXTREME = (
+    1e-9  # an outcome that only this much rounding parts from the one observed counts as extreme too
+)
+_CONCLUSIVE = 1e-4  # a bound on the p-value that is under this saves the draws
+_BATCHES = (199, 1800, 18_000)  # of draws
+_MOST_DRAWN = 500_000  # draws times groups, after which no further batch starts
 
 
 def chi_square_tail(statistic: float, freedom: int) -> float:
@@ -36,14 +42,17 @@ def two_groups(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, 
     p = np.vectorize(math.erfc, otypes=[float])(np.abs(pooled_z(x1, n1, x2, n2)) / math.sqrt(2))
     exact = np.minimum(n1, n2) * np.minimum(x1 + x2, n1 + n2 - x1 - x2) / (n1 + n2) < _FISHER_BELOW
     if exact.any():
-        chance, seen, _ = _smallest_cell(x1[exact], n1[exact], x2[exact], n2[exact])
+        chance, seen, _ = _hypergeometric(x1[exact], n1[exact], x2[exact], n2[exact])
         observed = (chance * (np.arange(chance.shape[1]) == seen)).sum(axis=1, keepdims=True)
-        p[exact] = np.minimum((chance * (chance <= observed * (1 + 1e-9))).sum(axis=1), 1)
+        p[exact] = np.minimum((chance * (chance <= observed * (1 + _AS_EXTREME))).sum(axis=1), 1)
     return p, exact
 
 
-def _smallest_cell(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floats, Floats]:
-    """For the cell expected to hold fewest: the chance of each count given the margins, its count, its mean."""
+def _hypergeometric(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floats, Floats]:
+    """Of the entry of each 2 x 2 table that expects fewest: the chance of each count, its own count, and its mean.
+
+    With the margins fixed, each chance is a simple multiple of the one before, so a running product gives them all.
+    """
     x1, n1, x2, n2 = (np.round(value)[:, None] for value in (x1, n1, x2, n2))
     total, flip = n1 + n2, 2 * (x1 + x2) > n1 + n2
     x1, x2 = np.where(flip, n1 - x1, x1), np.where(flip, n2 - x2, x2)
@@ -65,11 +74,12 @@ def all_groups(x: Floats, n: Floats, seed: int) -> tuple[float, str]:
     if pooled in (0, 1):
         return 1.0, "chi-square, exact"
     if len(n) == 2:
-        chance, seen, mean = _smallest_cell(x[:1], n[:1], x[1:], n[1:])
-        further = np.abs(np.arange(chance.shape[1]) - mean) >= np.abs(seen - mean) - 1e-9
+        chance, seen, mean = _hypergeometric(x[:1], n[:1], x[1:], n[1:])
+        further = np.abs(np.arange(chance.shape[1]) - mean) >= np.abs(seen - mean) - _AS_EXTREME
         return min(float(chance[further].sum()), 1.0), "chi-square, exact"
     statistic = float(_statistic(x, n, pooled))
-    if (bound := _tail_bound(statistic, n, pooled)) < 1e-4:
+    bound = _tail_bound(statistic, n, pooled)
+    if bound < _CONCLUSIVE:
         return bound, "chi-square, upper bound on the exact p-value"
     return _by_draws(statistic, n, pooled, seed)
 
@@ -80,7 +90,7 @@ def _statistic(x: Floats, n: Floats, pooled: float) -> Floats:
 
 def _tail_bound(statistic: float, n: Floats, pooled: float) -> float:
     """Some group must carry its share of the statistic, and Hoeffding's inequality bounds the chance of that."""
-    away = np.sqrt(statistic / len(n) * pooled * (1 - pooled) / n) * (1 - 1e-9)
+    away = np.sqrt(statistic / len(n) * pooled * (1 - pooled) / n) * (1 - _AS_EXTREME)
     rate = pooled + np.array([[-1], [1]]) * away
     inside = np.clip(rate, 1e-15, 1 - 1e-15)
     entropy = inside * np.log(inside / pooled) + (1 - inside) * np.log((1 - inside) / (1 - pooled))
@@ -88,16 +98,19 @@ def _tail_bound(statistic: float, n: Floats, pooled: float) -> float:
 
 
 def _by_draws(statistic: float, n: Floats, pooled: float, seed: int) -> tuple[float, str]:
-    """Shuffle the successes among the groups, for longer where the verdict hangs on it."""
+    """A permutation test: shuffle the successes among the groups, for longer where the verdict hangs on it."""
     sizes = n.astype(int) if n.sum() < 1e9 else np.minimum(n, 9e8 // len(n)).astype(int)  # NumPy's limit
     successes = min(max(round(pooled * sizes.sum()), 1), sizes.sum() - 1)
     generator = np.random.default_rng(seed)
     draws = reached = 0
-    for batch in (199, 1800, 18_000):
+    for batch in _BATCHES:
         shuffled = generator.multivariate_hypergeometric(sizes, successes, batch).astype(float)
         others = _statistic(shuffled, sizes.astype(float), successes / sizes.sum())
-        draws, reached = draws + batch, reached + int((others >= statistic * (1 - 1e-9)).sum())
+        draws += batch
+        reached += int((others >= statistic * (1 - _AS_EXTREME)).sum())
         p = (reached + 1) / (draws + 1)
-        if p > LEVEL + 4 * math.sqrt(LEVEL / draws) or (draws > 199 and p < 0.03) or draws * len(n) > 5e5:
+        clearly_above = p > LEVEL + 4 * math.sqrt(LEVEL / draws)
+        clearly_below = p < 0.6 * LEVEL and draws > _BATCHES[0]
+        if clearly_above or clearly_below or draws * len(n) > _MOST_DRAWN:
             break
     return p, f"chi-square, {draws:,} seeded draws"

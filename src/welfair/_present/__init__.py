@@ -1,1 +1,1 @@
-"""Words, tables, charts and the report. Every figure comes from a result."""
+"""Words, tables, charts and pages. Every figure and every verdict comes from a result; nothing here decides one."""

@@ -2,19 +2,39 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Protocol, TypeVar
 
-from welfair._parity.table import FOUR_FIFTHS
+from welfair._base.tolerances import NOBODY
+from welfair._parity.comparisons import FOUR_FIFTHS, Estimate
 
 UNDEFINED = "n/a"
+
+
+class _Sized(Protocol):
+    @property
+    def people(self) -> float: ...
+
+
+Row = TypeVar("Row", bound=_Sized)
+
+
+def largest(rows: Sequence[Row], most: int) -> list[Row]:
+    """The groups to show where there is no room for all, in their own order."""
+    by_size = sorted(range(len(rows)), key=lambda at: -rows[at].people)
+    return [rows[at] for at in sorted(by_size[:most])]
 
 
 def percent(rate: float | None, digits: int = 1) -> str:
     """With more digits where it would otherwise read as nobody."""
     if rate is None or math.isnan(rate):
         return UNDEFINED
-    while 1e-9 < rate < 0.5 / 10 ** (digits + 2):
+    while NOBODY < rate < 0.5 / 10 ** (digits + 2):
         digits += 1
     return f"{rate:z.{digits}%}"
+
+
+def fraction(rate: Estimate) -> str:
+    return f"{percent(rate.value)} ({count(rate.numerator)} of {count(rate.denominator)})"
 
 
 def points(difference: float | None) -> str:
@@ -28,7 +48,7 @@ def decimal(value: float | None, digits: int = 2) -> str:
 
 def count(value: float) -> str:
     """People or places, which a lottery or a weight can make fractional."""
-    if 1e-9 < abs(value) < 1:
+    if NOBODY < abs(value) < 1:
         return f"{value:.2g}"
     return f"{value:z,.0f}" if abs(value) >= 100 else f"{value:z.1f}".removesuffix(".0")
 
@@ -46,7 +66,7 @@ def alpha(value: float) -> str:
     return f"{value:,.2f}".rstrip("0").rstrip(".") if value >= 0.1 else f"{value:.2g}"
 
 
-def stretch(low: float, high: float) -> str:
+def alpha_interval(low: float, high: float) -> str:
     return alpha(low) if alpha(low) == alpha(high) else f"{alpha(low)} to {alpha(high)}"
 
 

@@ -1,36 +1,39 @@
 """What an audit finds."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
-from welfair._parity.metrics import RATES
-from welfair._parity.table import ParityTable
-from welfair._results.plain import Result
+from welfair._base.notes import Note
+from welfair._parity import metrics
+from welfair._parity.comparisons import Contrast, Estimate
+from welfair._parity.gaps import Parity
+from welfair._parity.informative import Informative
+from welfair._parity.ll144 import BiasAudit
+from welfair._parity.strata import Within
+from welfair._parity.table import GroupRates, ParityTable
+from welfair._parity.tally import Name
+from welfair._results.findings import Finding, Topic
+from welfair._results.plain import NOT_IN_JSON
+from welfair._table.source import Origin
+from welfair._table.table import Utilities
+from welfair._welfare.alpha.implied_alpha import ImpliedAlpha
+from welfair._welfare.alpha.ranges import ParityAlpha
+from welfair._welfare.assessment.costs import ParityCost
+from welfair._welfare.assessment.loss import Loss, WelfareSummary
+from welfair._welfare.assessment.sensitivity import Sensitivity
 
-if TYPE_CHECKING:
-    import altair as alt
-
-    from welfair._base.files import FilePath
-    from welfair._parity.informative import Informative
-    from welfair._parity.ll144 import BiasAudit
-    from welfair._parity.strata import Within
-    from welfair._parity.tally import Groups
-    from welfair._present.elements import Document
-    from welfair._results.sweep import Sweep
-    from welfair._table.source import Origin
-    from welfair._table.utilities import Utilities
-    from welfair._verbs.audit.gate import Check
-    from welfair._welfare.alpha.implied_alpha import ImpliedAlpha
-    from welfair._welfare.alpha.path import Path
-    from welfair._welfare.alpha.ranges import ParityAlpha
-    from welfair._welfare.assessment.costs import ParityCost
-    from welfair._welfare.assessment.loss import Loss, WelfareSummary
-    from welfair._welfare.assessment.sensitivity import Sensitivity
+_ENDS = {
+    "": "value",
+    "_low": "low",
+    "_high": "high",
+}  # a column's suffix, and the part of an estimate that it holds
+_GAP_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(["difference", "ratio", "p_value"], pl.Float64),
+    **dict.fromkeys(["verdict", "highest", "lowest", "reason"], pl.String),
+}
 
 
 @dataclass(frozen=True)
@@ -45,100 +48,90 @@ class AuditTable(ParityTable):
 
 
 @dataclass(frozen=True)
-class Record:
-    """What the report needs beyond the findings."""
+class Check:
+    """A required condition, in one table."""
 
-    origin: Origin
-    arguments: Mapping[str, Any]  # those that differ from their defaults
-    groups: Sequence[Groups]  # by table
-    path: Path | None
+    condition: str
+    by: Name  # empty for the welfare
+    value: float | str | None
+    passed: bool
+    reason: str | None = None
 
 
-@dataclass(frozen=True, repr=False)
-class Audit(Result):
+@dataclass(frozen=True, kw_only=True)
+class AuditResult:
     people: float
     undecided: float
     rules: Mapping[str, str]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     tables: tuple[AuditTable, ...]
     methods: Mapping[str, str]
     min_group: int
     seed: int
-    _record: Record = field(compare=False)
     utilities: Utilities | None = None
     welfare: WelfareSummary | None = None
     ll144: tuple[BiasAudit, ...] | None = None
     checks: tuple[Check, ...] | None = None
+    findings: tuple[Finding, ...] = field(metadata=NOT_IN_JSON, compare=False)  # the headline comes first
+    origin: Origin = field(metadata=NOT_IN_JSON, compare=False)
+    flags: tuple[str, ...] = field(metadata=NOT_IN_JSON, compare=False)  # that run it again
 
     @property
     def passed(self) -> bool:
         """Whether every `require` condition holds."""
         return all(check.passed for check in self.checks or ())
 
+    def findings_on(self, by: Name, *topics: Topic) -> list[Finding]:
+        return [finding for finding in self.findings if finding.by == by and finding.topic in topics]
+
     @property
     def groups(self) -> pl.DataFrame:
         """A row for each group of each table. The columns are always the same; what is unknown is null."""
-        estimates = [*RATES, "impact_ratio"]
-        schema: dict[str, Any] = dict.fromkeys(["by", "group"], pl.String)
-        schema |= dict.fromkeys(["people", "selected"], pl.Int64)
-        schema |= {name + end: pl.Float64 for name in estimates for end in ("", "_low", "_high")}
+        schema: dict[str, Any] = {
+            "by": pl.String,
+            "group": pl.String,
+            "people": pl.Int64,
+            "selected": pl.Int64,
+        }
+        schema |= {name + end: pl.Float64 for name in (*metrics.reported(), "impact_ratio") for end in _ENDS}
         schema |= dict.fromkeys(["p_value", "adjusted_p_value", "z", "shortfall", "fair_rate"], pl.Float64)
         schema |= dict.fromkeys(["below_four_fifths", "small", "reference"], pl.Boolean)
-        rows = [
-            (
-                *(" / ".join(table.by), " / ".join(row.group), row.people, row.selected),
-                *(
-                    getattr(getattr(row, name), end, None)
-                    for name in estimates
-                    for end in ("value", "low", "high")
-                ),
-                *((test := row.against_reference["selection_rate"]).p_value, test.adjusted_p_value),
-                *(row.z, row.shortfall, row.fair_rate, row.below_four_fifths, row.small),
-                row.group == table.reference,
-            )
-            for table in self.tables
-            for row in table.groups
-        ]
-        return pl.DataFrame(rows, schema, orient="row")
+        return pl.DataFrame([_group_row(table, row) for table in self.tables for row in table.groups], schema)
 
     @property
     def parity(self) -> pl.DataFrame:
         """A row for each parity of each table, over all groups and then over the large ones."""
-        figures = dict.fromkeys(["difference", "ratio", "p_value"], pl.Float64)
-        words = dict.fromkeys(["verdict", "highest", "lowest", "reason"], pl.String)
-        schema = {"by": pl.String, "parity": pl.String} | figures | words
-        schema |= {f"large_groups_{name}": kind for name, kind in (figures | words).items()}
-
-        def cells(gap: Any) -> list[Any]:
-            values = (getattr(gap, name) for name in figures | words)
-            return [" / ".join(value) if isinstance(value, tuple) else value for value in values]
-
+        schema = {"by": pl.String, "parity": pl.String} | _GAP_COLUMNS
+        schema |= {f"large_groups_{name}": kind for name, kind in _GAP_COLUMNS.items()}
         rows = [
-            (" / ".join(table.by), name, *cells(gap), *cells(gap.large_groups))
+            (" / ".join(table.by), name, *_gap_cells(gap), *_gap_cells(gap.large_groups))
             for table in self.tables
             for name, gap in table.parity.items()
         ]
         return pl.DataFrame(rows, schema, orient="row")
 
-    def sweep(self, alphas: Sequence[float] | None = None) -> Sweep:
-        """The fair selection across alpha, for these people and this number of places."""
-        from welfair._results.sweep import sweep_of
 
-        return sweep_of(self, alphas)
+def _group_row(table: AuditTable, row: GroupRates) -> dict[str, Any]:
+    estimates: dict[str, Estimate | Contrast] = {**row.by_metric, "impact_ratio": row.impact_ratio}
+    return {
+        "by": " / ".join(table.by),
+        "group": " / ".join(row.group),
+        "people": row.people,
+        "selected": row.selected,
+        **{
+            name + end: getattr(each, part) for name, each in estimates.items() for end, part in _ENDS.items()
+        },
+        "p_value": row.selection_gap.p_value,
+        "adjusted_p_value": row.selection_gap.adjusted_p_value,
+        "z": row.z,
+        "shortfall": row.shortfall,
+        "fair_rate": row.fair_rate,
+        "below_four_fifths": row.below_four_fifths,
+        "small": row.small,
+        "reference": row.group == table.reference,
+    }
 
-    def plot(self, metric: str = "selection_rate", table: int = 0) -> alt.TopLevelMixin:
-        """One of the report's charts: any rate by group, or `"fair_rate"` across alpha."""
-        from welfair._present.charts import titled as charts
 
-        return charts.audit_chart(self, metric, table)
-
-    def to_html(self, path: FilePath | None = None, *, hide_below: int = 0) -> str:
-        """One self-contained page, also written to `path` if given. `hide_below` withholds smaller groups."""
-        from welfair._present import report
-
-        return report.write(self, path, hide_below)
-
-    def _document(self) -> Document:
-        from welfair._present.sections import audit
-
-        return audit.document(self)
+def _gap_cells(gap: Parity | None) -> list[Any]:
+    values = (getattr(gap, name) for name in _GAP_COLUMNS)
+    return [" / ".join(value) if isinstance(value, tuple) else value for value in values]

@@ -1,67 +1,45 @@
-"""What every result can do: become JSON, and print in a terminal or a notebook."""
-
-from __future__ import annotations
+"""A result as the plain values of its JSON."""
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from welfair._present.elements import Document
+from welfair._parity.metrics import ByMetric
 
 SCHEMA = 1
+NOT_IN_JSON = {"json": False}  # the metadata of a field that is only for showing the result
 
 
 def plain(value: Any) -> Any:
-    """Strict JSON values: NaN becomes None and infinity "inf".
-
-    A dataclass field is left out if it is private, or if it defaults to None and is None, which means
-    that nobody asked for it. A field that is None and has no such default is undefined, and stays.
-    """
+    """Strict JSON values: NaN becomes None and infinity "inf"."""
     if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None if math.isnan(value) else str(value)
-    if value is None or isinstance(value, str | int):
+        if math.isfinite(value):
+            return float(value)
+        return None if math.isnan(value) else str(value)
+    if isinstance(value, str):
+        return str(value)
+    if value is None or isinstance(value, int):
         return value
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if is_dataclass(value):
-        return {
-            field.name: plain(item)
-            for field in fields(value)
-            if field.name[0] != "_" and not ((item := getattr(value, field.name)) is None is field.default)
-        }
+        return plain(_keys(value))
     return [plain(item) for item in value]
 
 
-class Result(ABC):
-    """The base of the frozen results. Declare subclasses with `repr=False`, so that they print as here."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return {"schema": SCHEMA, **plain(self)}
-
-    @abstractmethod
-    def _document(self) -> Document: ...
-
-    def __rich__(self) -> RenderableType:
-        from welfair._present import terminal
-
-        return terminal.render(self._document())
-
-    def __repr__(self) -> str:
-        from welfair._present import terminal
-
-        return terminal.text(self._document())
-
-    def _repr_html_(self) -> str:
-        from welfair._present import html
-
-        return html.fragment(self._document())
+def _keys(record: Any) -> dict[str, Any]:
+    """A field that is None is undefined, and stays. But if None is its default, nobody asked for it, and it goes."""
+    keys: dict[str, Any] = {}
+    for field in fields(record):
+        value = getattr(record, field.name)
+        is_hidden = field.name.startswith("_") or field.metadata == NOT_IN_JSON
+        if isinstance(record, ByMetric) and value is record.by_metric:
+            keys.update(value)
+        elif not is_hidden and not (value is None and field.default is None):
+            keys[field.name] = value
+    return keys

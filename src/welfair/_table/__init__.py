@@ -1,1 +1,1 @@
-"""Read files and frames, resolve rules, check values and tally."""
+"""From a file or a frame to a checked `Table`, its tally, and the table written back."""

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import polars as pl
 
-from welfair._base.errors import InputError, listing, persons
+from welfair._base.errors import InputError
+from welfair._base.mentions import arg
+from welfair._base.words import listing, persons
 
 MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "null"]
 YES_NO = {"1": 1, "true": 1, "yes": 1, "y": 1, "0": 0, "false": 0, "no": 0, "n": 0}
@@ -18,20 +19,6 @@ LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 _CURRENCY = r"\p{Sc}|\b(?:usd|eur|gbp|chf)\b"
 _DATES = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"]
 _DATES += ["%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the user can say about a file that the file cannot say itself."""
-
-    sheet: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
-    date_format: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f'--decimal is "{self.decimal}". Give the decimal mark: "." or ",".')
 
 
 def plain_case(text: str) -> str:
@@ -91,7 +78,7 @@ def numbers(cells: pl.Series, rows: pl.Series, decimal: str | None, points_uncle
         raise InputError(
             f'Column "{cells.name}" is ambiguous: in "{cells.filter(doubtful)[0]}" (row '
             f"{rows.filter(doubtful)[0]:,}) the mark could start the decimals or group the thousands. "
-            'Name the decimal mark with --decimal "." or --decimal ",".'
+            f"Name the decimal mark with {arg('decimal', '.')} or {arg('decimal', ',')}."
         )
     text = text.str.replace_all(f"[ '\u2019{',' if best == '.' else '.'}]", "").str.replace(",", ".")
     if not percent.any():
@@ -109,18 +96,26 @@ def dates(cells: pl.Series, rows: pl.Series, date_format: str | None) -> pl.Seri
     try:
         read = {form: distinct.str.to_date(form, strict=False) for form in [date_format] if form}
     except pl.exceptions.PolarsError as error:
-        raise InputError(f'Cannot use --date-format "{date_format}". Write one like "%d/%m/%Y".') from error
+        raise InputError(
+            f'Cannot use {arg("date_format", date_format)}. Write one like "%d/%m/%Y".'
+        ) from error
     read = read or {form: distinct.str.to_date(form, strict=False) for form in _DATES}
     misfits = {form: (days.dt.year().fill_null(0) < 1000).sum() for form, days in read.items()}
     best = min(misfits, key=misfits.__getitem__)
     days = text.str.to_date(best, strict=False)
     if misfits[best]:
         bad = text.is_not_null() & (days.dt.year().fill_null(0) < 1000)
-        raise refuse(cells, rows, bad, "dates", 'Correct them, or give --date-format, such as "%d/%m/%y".')
+        raise refuse(
+            cells,
+            rows,
+            bad,
+            "dates",
+            f"Correct them, or give their format, such as {arg('date_format', '%d/%m/%y')}.",
+        )
     if rivals := [form for form in read if not misfits[form] and not read[form].equals(read[best])]:
         raise InputError(
             f'Column "{cells.name}" is ambiguous: in "{cells.drop_nulls()[0]}" either the day or the month '
-            f'could come first. Say which with --date-format "{best}" or --date-format "{rivals[0]}".'
+            f"could come first. Say which with {arg('date_format', best)} or {arg('date_format', rivals[0])}."
         )
     return days
 

@@ -9,12 +9,11 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from welfair._base.errors import InputError, listing
-from welfair._table.cells import fold
-from welfair._table.expressions.formula import Formula, Request, parse
+from welfair._base.errors import InputError
+from welfair._base.notes import Note
 
 Frame = nw.LazyFrame[Any]
-ROW = "__row"  # counts from 1, below the header; engines have no row order, and no such column
+ROW = "__row"  # counts from 1, below the header; DuckDB and Spark have no row order, and no such column
 
 
 def slot(position: int) -> str:
@@ -22,31 +21,27 @@ def slot(position: int) -> str:
     return f"__{position}"
 
 
-def positions(header: Sequence[str], requests: Sequence[Request]) -> list[int]:
-    """Where the requested columns are, counting every copy of a repeated name."""
-    used = {column for request in requests for column in parse(request, header).columns.values()}
-    return [position for position, name in enumerate(header) if name in used] or [0]
-
-
 @dataclass(frozen=True)
 class Origin:
-    """Where the table came from, for the record."""
+    """Where the table came from, for the record. It holds none of its content."""
 
     name: str
     path: Path | None = None
-    _content: bytes | None = field(default=None, repr=False)
+    _digest: str | None = field(default=None, repr=False)
     _stamp: tuple[int, ...] = field(default=(), repr=False)
 
     @classmethod
     def of(cls, path: Path) -> "Origin":
         return cls(path.resolve().name, path.resolve(), None, _stamp(path))
 
+    @classmethod
+    def of_stream(cls, content: bytes) -> "Origin":
+        return cls("standard input", None, hashlib.sha256(content).hexdigest())
+
     def sha256(self) -> str | None:
         """None for a table in memory, and for a file that has changed since it was read."""
-        if self._content is not None:
-            return hashlib.sha256(self._content).hexdigest()
         if not self.path or not self.path.exists() or _stamp(self.path) != self._stamp:
-            return None
+            return self._digest
         digest = hashlib.sha256()
         for part in parts(self.path):
             with part.open("rb") as file:
@@ -72,23 +67,34 @@ def _stamp(path: Path) -> tuple[int, ...]:
 class Source:
     header: Sequence[str]
     frame: Frame  # at least the requested columns, each under its slot
-    whole: Callable[[], pl.DataFrame] | None  # every column, for the output; None where an engine holds them
     origin: Origin
-    notes: tuple[str, ...] = ()
+    whole: Callable[[], pl.DataFrame] | None = None  # reads every column, where they can come into memory
+    notes: tuple[Note, ...] = ()
     points_unclear: bool = False  # the file gives reason to think that 1.234 may be over a thousand
     all_text: bool = False  # the format has no types
-    steady: bool = True  # each read gives the rows in the same order
-
-    def formula(self, request: Request) -> Formula:
-        formula = parse(request, self.header)
-        for spelled in formula.columns.keys() - set(self.header):
-            if len(alike := {name: None for name in self.header if fold(name) == fold(spelled)}) > 1:
-                raise InputError(
-                    f'{request}: "{spelled}" could be the column {listing(alike)}. Spell one exactly.'
-                )
-        return formula
 
 
 def numbered(frame: pl.DataFrame | pl.LazyFrame) -> Frame:
     rows = frame.lazy()
     return nw.from_native(rows if ROW in rows.collect_schema() else rows.with_row_index(ROW, 1))
+
+
+def first_rows(query: Frame, rows: int) -> Frame:
+    """Any so many, in any engine."""
+    limited: Frame = nw.from_native(query.to_native().limit(rows))
+    return limited
+
+
+def unreadable(name: str, error: Exception) -> InputError:
+    cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
+    return InputError(
+        f'Cannot read "{name}": {cause}. Check that it is whole, and that its extension matches its format.'
+    )
+
+
+def collect_polars(query: pl.LazyFrame, name: str, *, streaming: bool = True) -> pl.DataFrame:
+    """Streaming keeps memory low; without it, a column that is only passed along is not copied."""
+    try:
+        return query.collect(engine="streaming" if streaming else "in-memory")
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise unreadable(name, error) from error

@@ -4,50 +4,67 @@ import csv
 import gzip
 import io
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import IO
 
 import polars as pl
 
-from welfair._base.errors import InputError, listing
+from welfair._base.errors import InputError
 from welfair._base.files import FilePath, check_target, replacing
+from welfair._base.words import listing
 from welfair._table.cells import fold
-from welfair._table.source import Source
+from welfair._table.source import Origin, Source
 
+ADDED = ("selected", "chance", "rank")
 _KINDS = (".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx")
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _SIGNED_NUMBER = r"^\s*[+\-][\s\p{Sc}\d.,'%]*([eE][+\-]?\d+)?$"
 
 
+@dataclass(frozen=True)
+class Original:
+    """Every column of the user's table, in memory."""
+
+    header: Sequence[str]
+    cells: pl.DataFrame
+    origin: Origin
+    all_text: bool
+
+    @classmethod
+    def of(cls, source: Source) -> "Original":
+        assert source.whole
+        return cls(source.header, source.whole(), source.origin, source.all_text)
+
+
 def kind_of(path: FilePath, source: Path | None) -> str:
     check_target(path, source)
-    if not (kind := next((kind for kind in _KINDS if str(path).lower().endswith(kind)), None)):
-        raise InputError(f'Cannot tell the format of "{path}". End its name in one of {", ".join(_KINDS)}.')
-    return kind
+    for kind in _KINDS:
+        if str(path).lower().endswith(kind):
+            return kind
+    raise InputError(f'Cannot tell the format of "{path}". End its name in one of {", ".join(_KINDS)}.')
 
 
-def names(header: Sequence[str], added: Sequence[str]) -> list[str]:
+def output_names(header: Sequence[str]) -> list[str]:
     """The user's column names, with `input_` before any that an added column takes."""
-    return [f"input_{name}" if fold(name) in added else name for name in header]
+    return [f"input_{name}" if fold(name) in ADDED else name for name in header]
 
 
-def joined(source: Source, added: pl.DataFrame) -> pl.DataFrame:
+def joined(original: Original, added: pl.DataFrame) -> pl.DataFrame:
     """The whole table and the added columns. A repeated name gets a number, as frames need."""
-    assert source.whole
-    if len(table := source.whole()) != len(added):
-        raise InputError(f"{source.origin.name} has changed since it was read. Select again.")
+    if len(original.cells) != len(added):
+        raise InputError(f"{original.origin.name} has changed since it was read. Select again.")
     unique: list[str] = []
-    for name in names(source.header, added.columns):
-        options = (f"{name}_{copy}" if copy > 1 else name for copy in range(1, len(source.header) + 2))
+    for name in output_names(original.header):
+        options = (f"{name}_{copy}" if copy > 1 else name for copy in range(1, len(original.header) + 2))
         unique.append(next(option for option in options if option not in unique))
-    table.columns = unique
-    return table.hstack(added)
+    return original.cells.rename(dict(zip(original.cells.columns, unique))).hstack(added)
 
 
-def write(source: Source, added: pl.DataFrame, path: FilePath) -> None:
-    kind, table = kind_of(path, source.origin.path), joined(source, added)
-    header = [*names(source.header, added.columns), *added.columns]
+def write(original: Original, added: pl.DataFrame, path: FilePath) -> None:
+    kind, table = kind_of(path, original.origin.path), joined(original, added)
+    header = [*output_names(original.header), *added.columns]
     awkward = [
         column.name
         for column in table
@@ -55,9 +72,9 @@ def write(source: Source, added: pl.DataFrame, path: FilePath) -> None:
     ]
     if awkward and kind not in (".parquet", ".xlsx"):
         raise InputError(f"A text file cannot hold the values of {listing(awkward)}. Write .parquet instead.")
-    if source.all_text and kind in (".parquet", ".xlsx"):
+    if original.all_text and kind in (".parquet", ".xlsx"):
         table = pl.DataFrame([_typed(column) for column in table])
-    with replacing(path, source.origin.path) as draft:
+    with replacing(path, original.origin.path) as draft:
         try:
             if kind == ".parquet":
                 table.write_parquet(draft)

@@ -1,1 +1,1 @@
-"""The verbs. They join data and mathematics, and build the results."""
+"""Each verb takes the data and a spec, and gives a result. None of them knows how it will be shown."""

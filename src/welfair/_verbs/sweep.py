@@ -1,123 +1,142 @@
-"""The fair selection across alpha."""
+"""The best selection across alpha."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from welfair._base.errors import InputError
-from welfair._engines.interface import gather
+from welfair._base.mentions import arg
+from welfair._base.notes import Note
+from welfair._engines.open import open_engine
+from welfair._parity import metrics
+from welfair._parity.counts import defined, whole
+from welfair._parity.samples import UNSEEN
 from welfair._parity.table import Standards
-from welfair._results.sweep import ALPHAS, Sweep, swept
-from welfair._spec.capacity import Capacity
-from welfair._spec.defaults import MIN_GROUP, TOLERANCE
-from welfair._spec.kinds import check_comparing
-from welfair._table import people, utilities
-from welfair._table.cells import Reading
-from welfair._table.prepare import Dataset, as_list
-from welfair._verbs.notes import count_notes, data_notes
-from welfair._welfare.alpha.path import Path
-from welfair._welfare.alpha.ranges import ParityAlpha
+from welfair._parity.tally import Groups
+from welfair._results.sweep import ByAlpha, GroupSweep, ParityAlphas, RateTable, SweepRates
+from welfair._spec.verbs import SweepSpec
+from welfair._table.groups import references
+from welfair._table.prepare import prepare
+from welfair._table.table import Utilities
+from welfair._table.tally import tally
+from welfair._verbs.notes import data_notes, unused_counts
+from welfair._welfare.alpha.path import AlphaPath
 from welfair._welfare.alpha.search import find_alphas
-from welfair._welfare.alpha.selector import LocalCrowd
-from welfair._welfare.functions import additive
-from welfair._welfare.functions import registry as names
+from welfair._welfare.assessment.loss import excess
+from welfair._welfare.functions import registry
 from welfair._welfare.functions.additive import AlphaFair
 from welfair._welfare.functions.base import Welfare
 
+ALPHAS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, np.inf)  # shown where none are named
 
-def sweep(
-    data: Any,
-    *,
-    group: str | Sequence[str],
-    capacity: int | float | str,
-    benefit: str | float | None = None,
-    baseline: str | float | None = None,
-    qualified: str | None = None,
-    alphas: Sequence[float | str] | str | None = None,
-    welfare: names.WelfareName | None = None,
-    score: str | None = None,
-    gain: str | float | None = None,
-    loss: str | float | None = None,
-    calibrate: bool = False,
-    where: str | None = None,
-    reference: str | Sequence[str] | Mapping[str, Any] | None = None,
-    min_group: int = MIN_GROUP,
-    unknown: str | Sequence[str] | None = None,
-    count: str | None = None,
-    weight: str | None = None,
-    tolerance: float = TOLERANCE,
-    resamples: int = 0,
-    seed: int = 0,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    date_format: str | None = None,
-) -> Sweep:
-    """Fill the places fairly at each alpha, and find the alphas at which each parity holds.
 
-    With `welfare`, such as `"kolm-pollak"`, the sweep is across that function's own parameter. The other
-    arguments are those of `welfair sweep --help`.
+class Sweeper:
+    """Gives a sweep's figures at any alphas. A pickle keeps those found so far, and none of the people."""
 
-    >>> import welfair as wf
-    >>> people = {"group": ["A", "B", "A"], "gain": [10, 3, 0.3], "income": [4, 2, 1]}
-    >>> result = wf.sweep(people, group="group", benefit="gain", baseline="income", capacity=1, alphas=[0, 2, 6])
-    >>> result.groups[1].selection_rate
-    (0.0, 1.0, 0.0)
-    """
-    rules = {"qualified": qualified, "where": where, "count": count, "weight": weight}
-    roles = {"benefit": benefit, "baseline": baseline, "score": score, "gain": gain, "loss": loss, **rules}
-    utilities.check_arguments(dict(roles), calibrate, needed=True)
-    check_comparing(locals())
-    limit = Capacity.parse(capacity)
-    family, function, values = _family(welfare, alphas)
+    def __init__(
+        self,
+        path: AlphaPath,
+        tables: Sequence[Groups],
+        utilities: Utilities,
+        rules: Mapping[str, str],
+        notes: tuple[Note, ...],
+        parity_alphas: ParityAlphas | Callable[[], ParityAlphas],  # or the search for them, which can wait
+    ) -> None:
+        self.path, self._tables, self._parity_alphas = path, tables, parity_alphas
+        self._utilities, self._rules, self._notes = utilities, rules, notes
 
-    dataset = Dataset(data, Reading(sheet, encoding, decimal, date_format), group, **roles)
-    dataset.resolve()
-    assumed = utilities.prepare(dataset, calibrate)
-    tally = people.tally_blocks(dataset, as_list(unknown))
-    standards = Standards(min_group, dataset.references(reference), seed)
-    tables = tally.tables(len(dataset.groups))
-    places = limit.places(float(tally.sums[:, 1].sum()), weighted=weight is not None)
-    gathering = gather(dataset, tables[-1], function, places, resamples)
-    crowd = gathering.crowd
-    if not family:
-        path = Path(crowd, lambda _: function, np.zeros(1))
-    else:
-        path = Path(
-            crowd, family, family.scan(crowd.people) if isinstance(crowd, LocalCrowd) else additive.SCAN
+    def __getstate__(self) -> dict[str, Any]:
+        self.parity_alphas()
+        return vars(self)
+
+    def parity_alphas(self) -> ParityAlphas:
+        if callable(self._parity_alphas):
+            self._parity_alphas = self._parity_alphas()
+        return self._parity_alphas
+
+    def welfare(self, alphas: Sequence[float]) -> ByAlpha:
+        return tuple(map(defined, self.path.welfare(alphas)))
+
+    def rates(self, alphas: Sequence[float]) -> SweepRates:
+        benefits, most = self.path.benefits(alphas)
+        return SweepRates(
+            people=whole(self._tables[0].people),
+            places=whole(self.path.pool.places),
+            function=self.path.function,
+            parameter=self.path.parameter,
+            alphas=tuple(map(float, alphas)),
+            total_benefit=tuple(benefits),
+            price_of_fairness=tuple(max(excess(most, each), 0.0) for each in benefits),
+            harmed=self.path.pool.harmed,
+            utilities=self._utilities,
+            rules=self._rules,
+            notes=self._notes,
+            tables=tuple(self._table(groups, alphas) for groups in self._tables),
         )
 
-    @cache
-    def search() -> list[Mapping[str, ParityAlpha]]:
-        if not family:
-            return [{}] * len(tables)
-        found = find_alphas(
-            path, tables, standards, gathering.table, decided=False, tolerance=tolerance, resamples=resamples
-        )
+    def curves(self, alphas: Sequence[float]) -> SweepRates:
+        """With the alphas in between that the search for parity visits anyway, so that they cost nothing."""
+        between = [float(alpha) for alpha in self.path.scan if min(alphas) < alpha < max(alphas)]
+        return self.rates(sorted({*alphas, *between}))
+
+    def _table(self, groups: Groups, alphas: Sequence[float]) -> RateTable:
+        counts, shown = self.path.points(groups, alphas).counts, metrics.compared(groups.labelled)
+        rates = {name: metric(counts).T.tolist() for name, metric in shown.items()}
+        people = groups.counts.people
+
+        def row(at: int) -> GroupSweep:
+            own = {name: tuple(map(defined, by_group[at])) for name, by_group in rates.items()}
+            reason = "; ".join(shown[name].lacking for name, by_alpha in own.items() if None in by_alpha)
+            if groups.labelled and groups.labels_depend_on_decision[at]:
+                own |= {name: (None,) * len(alphas) for name, metric in shown.items() if metric.needs_labels}
+                reason = UNSEEN
+            return GroupSweep(groups.names[at], whole(people[at]), own, reason or None)
+
+        return RateTable(groups.by, whole(groups.unknown), tuple(map(row, range(len(groups)))))
+
+
+def sweep(data: Any, spec: SweepSpec) -> tuple[Sweeper, Sequence[float]]:
+    """Also gives the alphas to show."""
+    family, named_alphas = _family(spec)
+    engine = open_engine(data, spec)
+    table = prepare(engine, spec)
+    tallied = tally(table)
+    standards = Standards(
+        spec.min_group, references(spec.reference or (), tallied.tally.groupings), spec.seed
+    )
+    places = spec.capacity.places(tallied.tally.weight, weighted=spec.weight is not None)
+    applicants = engine.applicants(table, tallied.block(), tallied.tables[-1], family, places)
+    resamples = applicants.resamples(spec.resamples, spec.seed)
+    path = AlphaPath(applicants.selector, family)
+
+    def search() -> ParityAlphas:
+        if not family.parameter_name:
+            return [{} for _ in tallied.tables]
+        found = find_alphas(path, tallied.tables, standards, spec.tolerance, resamples, decided=False)
         return [each.parity_alpha for each in found]
 
-    if not values:
-        values = (
-            ALPHAS
-            if family is AlphaFair
-            else tuple(path.scan[np.linspace(0, len(path.scan) - 1, 11).astype(int)])
-        )
-    notes = (*dataset.notes, *count_notes(dataset), *data_notes(tally, tables, decided=False))
-    stated = {role: dataset.formulas[role].request.text for role in rules if role in dataset}
-    return swept(path, values, tables, search, assumed, stated, notes)
+    assert table.utilities
+    notes = (*table.notes, *tallied.notes, *unused_counts(table), *data_notes(tallied, decided=False))
+    sweeper = Sweeper(path, tallied.tables, table.utilities, spec.rules, notes, search)
+    return sweeper, named_alphas or _usual_alphas(family, path)
 
 
-def _family(welfare: names.WelfareName | None, alphas: Any) -> tuple[Any, Welfare, Sequence[float]]:
-    """The family to sweep, if any; a member that needs what any of them does; and the values asked for, if any."""
-    if family := names.family(welfare):
-        return family, family(1.0), () if alphas is None else names.parameters(alphas, family.parameter_name)
-    function = names.resolve(None, welfare)
-    if alphas is not None:
-        bare = f"name it without a value: --welfare {function.name}"
-        advice = bare if function.parameter_name else "leave --alphas out"
-        raise InputError(f"--alphas has nothing to vary in {function}. To go on, {advice}.")
-    if function.parameter_name:
-        return type(function), type(function)(1.0), [vars(function)["parameter"]]  # type: ignore[call-arg]
-    return None, function, [0.0]
+def _family(spec: SweepSpec) -> tuple[Welfare, Sequence[float] | None]:
+    """A member of the family to sweep, which needs whatever any of them does; and the values asked for, if any."""
+    family = registry.family(spec.welfare)
+    if family:
+        return family, spec.alphas
+    function = registry.resolve(welfare=spec.welfare)
+    if spec.alphas is not None:
+        advice = "leave it out"
+        if function.parameter_name:
+            advice = f"name the function without a value: {arg('welfare', function.name)}"
+        raise InputError(f"{arg('alphas')} has nothing to vary in {function}. To go on, {advice}.")
+    return function.at(1.0), [vars(function)["parameter"] if function.parameter_name else 0.0]
+
+
+def _usual_alphas(family: Welfare, path: AlphaPath) -> Sequence[float]:
+    if isinstance(family, AlphaFair):
+        return ALPHAS
+    return tuple(path.scan[np.linspace(0, len(path.scan) - 1, len(ALPHAS)).astype(int)])

@@ -3,25 +3,44 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from welfair._base import threads
 from welfair._base.arrays import Bools, Floats, Ints
+
+
+class Range(NamedTuple):
+    """NaN carries through to both ends."""
+
+    least: float
+    greatest: float
+
+    @classmethod
+    def of(cls, values: Floats) -> "Range":
+        return cls(values.min(), values.max()) if len(values) else cls(0.0, 0.0)
+
+
+class BySign(NamedTuple):
+    """People by block, according to what selection would do to them."""
+
+    harmed: Floats
+    indifferent: Floats
+    helped: Floats
 
 
 @dataclass(frozen=True)
 class People:
     """One row for each person, or for each set of alike people where there are weights.
 
-    A selection is a `chance` for each row: the share of the row's people who get a place.
+    A selection is a `chance` for each row: the share of the row's people who get a place. A block is a set of
+    people whom the caller wants counted together. `Groups` gives the group and the label of a tally's blocks.
     """
 
     benefit: Floats
     baseline: Floats
     weight: Floats | None = None  # positive; None means 1 each
-    group: Ints | None = None  # codes from 0
+    block: Ints | None = None  # numbered from 0
 
     def __len__(self) -> int:
         return len(self.benefit)
@@ -30,14 +49,14 @@ class People:
         return self.by_column(lambda column: column[rows])
 
     @property
-    def codes(self) -> Ints:
-        """`group`, where the caller knows that there is one."""
-        assert self.group is not None
-        return self.group
+    def blocks(self) -> Ints:
+        """`block`, where the caller knows that there is one."""
+        assert self.block is not None
+        return self.block
 
     @property
     def columns(self) -> tuple[Any, ...]:
-        return self.benefit, self.baseline, self.weight, self.group
+        return self.benefit, self.baseline, self.weight, self.block
 
     def by_column(self, change: Callable[[Any], Any]) -> "People":
         changed: list[Any] = [None if column is None else change(column) for column in self.columns]
@@ -54,24 +73,23 @@ class People:
         return np.log(self.baseline), np.log(self.outcome)
 
     @cached_property
-    def ends(self) -> Floats:
-        """The least benefit and baseline, then the greatest. NaN carries through."""
-        if not len(self):
-            return np.zeros((2, 2))
+    def benefits(self) -> Range:
+        return Range.of(self.benefit)
 
-        def of(rows: slice) -> list[list[float]]:
-            benefit, baseline = self.benefit[rows], self.baseline[rows]
-            return [[benefit.min(), baseline.min()], [benefit.max(), baseline.max()]]
-
-        least, most = np.swapaxes(threads.each(of, threads.slices(len(self))), 0, 1)
-        return np.array([least.min(axis=0), most.max(axis=0)])
+    @cached_property
+    def baselines(self) -> Range:
+        return Range.of(self.baseline)
 
     def within(self, least: float, most: float) -> bool:
         """Whether every utility lies between these, which NaN does not."""
-        benefit, baseline = self.ends[0]
-        if not ((np.abs(self.ends) <= most).all() and baseline >= least):
+        if not (np.abs([*self.benefits, *self.baselines]) <= most).all() or self.baselines.least < least:
             return False
-        return bool(baseline + min(benefit, 0) >= least or self.outcome.min() >= least)
+        return bool(self.benefits.least >= 0 or self.outcome.min() >= least)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How many people each row stands for."""
+        return np.ones(len(self)) if self.weight is None else self.weight
 
     @cached_property
     def total(self) -> float:
@@ -80,13 +98,22 @@ class People:
     def weighted(self, values: Floats | Bools) -> Floats:
         return np.asarray(values if self.weight is None else values * self.weight, dtype=float)
 
+    def count(self, rows: Bools) -> float:
+        """The number of people in these rows."""
+        return float(np.count_nonzero(rows)) if self.weight is None else self.sum(rows)
+
     def sum(self, values: Floats | Bools) -> float:
-        """The total over people; of a mask, the number of people."""
-        if self.weight is None and values.dtype == bool:
-            return float(np.count_nonzero(values))
+        """The total over people."""
         return float(self.weighted(values).sum())
 
-    def sum_by_group(self, values: Floats | Bools, groups: int) -> Floats:
-        if values.dtype == bool and self.weight is None:
-            return np.bincount(2 * self.codes + values, minlength=2 * groups)[1::2].astype(float)
-        return np.asarray(np.bincount(self.codes, self.weighted(values), groups), dtype=float)
+    def sum_by_block(self, values: Floats | Bools, blocks: int) -> Floats:
+        return np.asarray(np.bincount(self.blocks, self.weighted(values), blocks), dtype=float)
+
+    def by_sign(self, blocks: int) -> BySign:
+        side = np.sign(self.benefit).astype(np.intp) + 1
+        people = np.bincount(side * blocks + self.blocks, self.weight, len(BySign._fields) * blocks)
+        return BySign(*people.astype(float).reshape(-1, blocks))
+
+    def are_whole(self, places: float) -> bool:
+        """Whether people and places come in whole numbers, which survey weights need not."""
+        return places == round(places) and (self.weight is None or not (self.weight % 1).any())

@@ -1,166 +1,137 @@
-"""People lined up within their groups, from the first to be selected to the last."""
+"""People in order, from the first to be selected to the last: all together, and within their groups."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from welfair._base import threads
-from welfair._base.arrays import Bools, Floats, Ints
+from welfair._base.arrays import Floats, Ints
+from welfair._parity.counts import LABELS
 from welfair._welfare.functions.additive import Additive
 from welfair._welfare.people import People
 from welfair._welfare.solvers.cutoff import reached
-from welfair._welfare.unique_rows import counts
+from welfair._welfare.unique_rows import first_of_run
+
+_CERTAIN = 1e-11  # a chance this near 0 or 1 is a solver's rounding, and no lottery
+_LOG_ROUNDING = 1e-12  # totals whose logarithms are this close are equal
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Everyone in one line. People who are truly tied form one step, and no cut-off can part them."""
+    """Everyone in one order. People who are truly tied form one step, and no cut-off can part them."""
 
     function: Additive
-    people: People  # in order; `group` is the block, whose remainder by three is the label
+    people: People  # in order
     rows: Ints  # where each of them was in the input
-    _queues: dict[tuple[int, bytes], list["Queue"]] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(cls, function: Additive, people: People) -> "Ranking":
         rows = function.order(people)
-        ordered: list[Any] = threads.each(
-            lambda column: None if column is None else column.take(rows), people.columns
-        )
-        return cls(function, People(*ordered), rows)
+        return cls(function, people[rows], rows)
 
     @cached_property
     def step(self) -> Ints:
-        return np.cumsum(np.r_[False, ~self.tied])
-
-    @cached_property
-    def tied(self) -> Bools:
-        """Whether each row is in the same step as the next."""
+        """Counted from 0. People with no benefit all tie, whatever their baselines."""
         benefit, baseline = self.people.benefit, self.people.baseline
-        return np.asarray(
-            (benefit[1:] == benefit[:-1]) & ((baseline[1:] == baseline[:-1]) | (benefit[1:] == 0))
-        )
-
-    @cached_property
-    def sizes(self) -> Floats:
-        return counts(self.people)
+        return np.cumsum(first_of_run(benefit, np.where(benefit == 0, 0, baseline))) - 1
 
     @cached_property
     def log_differential(self) -> Floats:
-        size = np.empty(len(self.people))
+        size = self.function.log_differential(self.people.benefit, self.people.baseline)
+        return np.where(self.people.benefit == 0, -np.inf, size)
 
-        def fill(rows: slice) -> None:
-            size[rows] = self.function.log_differential(self.people.benefit[rows], self.people.baseline[rows])
-
-        threads.each(fill, threads.slices(len(size)))
-        size[self.people.benefit == 0] = -np.inf
-        return size
+    @property
+    def rank(self) -> Floats:
+        """From 1, in the input's order. A step shares the rank of its first row."""
+        firsts = np.flatnonzero(first_of_run(self.step))
+        return self.unsorted(firsts[self.step].astype(float) + 1)
 
     def last(self, places: float) -> int:
         """The position of the person who takes the last place."""
-        weight = self.people.weight
-        position = np.ceil(places) - 1 if weight is None else reached(np.cumsum(weight), places)
-        return int(np.clip(position, 0, len(self.people) - 1))
+        return min(reached(np.cumsum(self.people.counts), places), len(self.people) - 1)
 
     def unsorted(self, values: Floats) -> Floats:
+        """From the ranking's order back to the input's."""
         restored = np.empty_like(values)
         restored[self.rows] = values
         return restored
 
-    def queues(self, of_block: Ints, count: int) -> list["Queue"]:
-        """One line for each code that `of_block` gives."""
-        if (key := (count, of_block.tobytes())) not in self._queues:
-            codes = of_block.astype(np.min_scalar_type(count)).take(self.people.codes)
-            order = np.argsort(codes, kind="stable")
-            starts = np.searchsorted(codes, np.arange(1, count, dtype=codes.dtype), sorter=order)
-            steps = self.step if self.tied.any() else None
-            self._queues[key] = [Queue(self.people, steps, rows) for rows in np.split(order, starts)]
-        return self._queues[key]
+    def as_one_group(self) -> "GroupRanking":
+        return GroupRanking(self, np.arange(len(self.rows)))
+
+    def by_group(self, group_of_block: Ints, groups: int) -> list["GroupRanking"]:
+        group = group_of_block.astype(np.min_scalar_type(groups))[self.people.blocks]
+        order = np.argsort(group, kind="stable")
+        ends = np.cumsum(np.bincount(group, minlength=groups))
+        return [GroupRanking(self, positions) for positions in np.split(order, ends[:-1])]
 
     def places_to_match(self, chance: Floats) -> float:
-        """The fewest places with which the best selection does as much good as this one, in this order.
+        """The fewest places with which the best selection does as much good as this one, given in this order.
 
-        Only the people on whom the two differ are summed, in logs, so nothing cancels at any alpha.
+        Taking the first k rows gains those among them whom `chance` left out, is spared the harms that `chance`
+        does, and loses those whom `chance` took further down. Both totals are summed in logs over only those people,
+        so nothing cancels or overflows at any alpha. The answer is the first k at which the gain reaches the loss.
         """
-        helped = int(np.count_nonzero(self.people.benefit > 0))
-        size, taken = self.log_differential, self.people.weighted(chance)
-        harms = helped + np.flatnonzero((taken[helped:] > 0) & (self.people.benefit[helped:] < 0))
-        rows = np.r_[harms, :helped]
-        gained = _log_totals(size[rows], np.r_[taken[harms], (self.sizes - taken)[:helped]])[len(harms) :]
-        lost = _log_totals(size[:helped][::-1], taken[:helped][::-1])[::-1]
-        enough = int(np.argmax(gained >= lost - 1e-12))
+        people, size = self.people, self.log_differential
+        taken = people.weighted(chance)
+        helped = int(np.count_nonzero(people.benefit > 0))
+        harmed = np.flatnonzero((taken > 0) & (people.benefit < 0))
+        passed_over = (people.counts - taken)[:helped]
+        gained = _log_running_total(np.r_[size[harmed], size[:helped]], np.r_[taken[harmed], passed_over])
+        gained = gained[len(harmed) :]
+        lost = _log_running_total(size[:helped][::-1], taken[:helped][::-1])[::-1]
+        enough = int(np.argmax(gained >= lost - _LOG_ROUNDING))
         if not enough:
             return 0.0
-        # Only part of the last row may be needed.
-        needed = -np.exp(lost[enough - 1] - self.log_differential[enough - 1])
-        needed *= np.expm1(gained[enough - 1] - lost[enough - 1])
-        return float(self.sizes[: enough - 1].sum() + min(needed, self.sizes[enough - 1]))
+        last = enough - 1  # of which only a part may be needed
+        needed = -np.exp(lost[last] - size[last]) * np.expm1(gained[last] - lost[last])
+        return float(people.counts[:last].sum() + min(needed, people.counts[last]))
 
 
 @dataclass(frozen=True)
-class Queue:
-    """One group's line. Cut-off k takes its first k steps."""
+class GroupRanking:
+    """One group's part of a ranking. Cut-off k takes its first k steps."""
 
-    everyone: People  # in the ranking's order
-    step: Ints | None  # of everyone; None if nobody is tied
-    rows: Ints  # positions in the ranking
-
-    @cached_property
-    def cuts(self) -> Ints:
-        """How many rows each cut-off takes."""
-        if self.step is None or not len(self.rows):
-            return np.arange(len(self.rows) + 1)
-        return np.flatnonzero(np.r_[True, np.diff(self.step[self.rows]) > 0, True])
+    ranking: Ranking
+    positions: Ints  # of its rows in the ranking
 
     @cached_property
-    def taken(self) -> Floats:
-        """How many people each cut-off takes."""
-        if self.everyone.weight is None:
-            return self.cuts.astype(float)
-        return self.at_cuts(np.r_[0, np.cumsum(self.everyone.weight[self.rows])])
+    def counts(self) -> Floats:
+        return self.ranking.people.counts[self.positions]
 
     @cached_property
-    def by_label(self) -> Floats:
-        """The same for the qualified, the unqualified and the unlabelled."""
-        label, total = self.everyone.codes[self.rows] % 3, np.zeros((3, len(self.rows) + 1))
-        for each in range(3):
-            if (has := label == each).any():
-                np.cumsum(self.weighted(has.astype(float)), out=total[each, 1:])
-        return self.at_cuts(total)
+    def rows_taken(self) -> Ints:
+        """By each cut-off."""
+        return np.flatnonzero(np.r_[first_of_run(self.ranking.step[self.positions]), True])
 
-    def weighted(self, values: Floats) -> Floats:
-        return values if self.everyone.weight is None else values * self.everyone.weight[self.rows]
-
-    def at_cuts(self, values: Floats) -> Floats:
-        """From a value before each row and after the last, to one for each cut-off."""
-        return values if self.step is None else values.take(self.cuts, axis=-1)
+    def people_taken(self, label_of_block: Ints) -> Floats:
+        """By label and cut-off."""
+        label = label_of_block[self.ranking.people.blocks[self.positions]]
+        return np.array([self._at_cutoffs(self.counts * (label == each)) for each in range(len(LABELS))])
 
     def first(self, places: float) -> Floats:
         """Each row's chance when the group has so many places."""
-        taken = self.taken
+        taken = self._at_cutoffs(self.counts)
         after = int(np.searchsorted(taken, places))
         if not 0 < after < len(taken):
-            return np.full(len(self.rows), float(after > 0))
+            return np.full(len(self.positions), float(after > 0))
         share = (places - taken[after - 1]) / (taken[after] - taken[after - 1])
         return self.mixed(np.array([after - 1, after]), np.array([1 - share, share]))
 
-    def mixed(self, cutoffs: Ints, odds: Floats) -> Floats:
-        """Each row's chance when the cut-off is drawn at these odds."""
+    def mixed(self, cutoffs: Ints, probabilities: Floats) -> Floats:
+        """Each row's chance when the cut-off is drawn with these probabilities."""
         order = np.argsort(cutoffs)
-        reach = np.r_[np.cumsum(odds[order][::-1])[::-1], 0]
-        return np.repeat(settled(reach), np.diff(np.r_[0, self.cuts[cutoffs[order]], len(self.rows)]))
+        chance = np.r_[
+            np.cumsum(probabilities[order][::-1])[::-1], 0
+        ]  # that the cut-off is this one or later
+        chance = np.where(chance < _CERTAIN, 0.0, np.where(chance > 1 - _CERTAIN, 1.0, chance))
+        return np.repeat(chance, np.diff(np.r_[0, self.rows_taken[cutoffs[order]], len(self.positions)]))
+
+    def _at_cutoffs(self, by_row: Floats) -> Floats:
+        return np.asarray(np.r_[0, np.cumsum(by_row)][self.rows_taken])
 
 
-def _log_totals(size: Floats, amount: Floats) -> Floats:
+def _log_running_total(size: Floats, amount: Floats) -> Floats:
     """The log of the running total of amount * exp(size), before each row and after the last."""
     with np.errstate(divide="ignore"):
-        if len(size) and np.isfinite(top := size.max()) and top - size.min() < 100:
-            return np.asarray(top + np.log(np.cumsum(np.r_[0, amount * np.exp(size - top)])))
         return np.asarray(np.logaddexp.accumulate(np.r_[-np.inf, size + np.log(amount)]))
-
-
-def settled(chance: Floats) -> Floats:
-    """A solver's crumbs are no lottery."""
-    return np.where(chance < 1e-11, 0.0, np.where(chance > 1 - 1e-11, 1.0, chance))

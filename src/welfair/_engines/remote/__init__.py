@@ -1,5 +1,5 @@
-"""Alpha-fair selection among people who stay in Spark or DuckDB.
+"""DuckDB and Spark, where the rows stay.
 
-The engine only sorts people into bins by an approximate score. It sends back the totals of each bin, and then
-the rows of the few bins around a cut-off, among which the exact code chooses.
+The engine only counts, or sorts people into bins by an approximate score. It sends back the totals of each bin, and
+then the rows of the few bins around a cut-off, among which the exact code of `_welfare` chooses.
 """

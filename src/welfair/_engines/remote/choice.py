@@ -1,7 +1,7 @@
-"""Make a selection where Spark or DuckDB holds the rows."""
+"""A selection where Spark or DuckDB holds the rows."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import narwhals as nw
 import numpy as np
@@ -9,86 +9,95 @@ import polars as pl
 
 from welfair._base.errors import InputError
 from welfair._base.files import FilePath
-from welfair._engines.memory.choice import Task, last_selected
-from welfair._engines.remote import dialect as engines
+from welfair._engines.interface import Choice, MarkedRows, Outcome
+from welfair._engines.remote import dialect
 from welfair._engines.remote.condensed import Condensed
 from welfair._engines.remote.people import RemotePeople
-from welfair._results.selection import ADDED, Choice, Summary, summarise
-from welfair._table import people
-from welfair._table import write as output
+from welfair._table.applicants import applicant_rows
+from welfair._table.backend import Backend
 from welfair._table.source import Frame, slot
+from welfair._table.table import Table, column
+from welfair._table.write import output_names
+from welfair._welfare.allocation import Problem
 from welfair._welfare.functions.additive import AlphaFair
 from welfair._welfare.solvers.cutoff import Cut
 
 
-class EngineChoice(Choice):
-    def __init__(self, task: Task, rows: int) -> None:
-        assert isinstance(task.function, AlphaFair)
-        self.task, self.function, dataset = task, task.function, task.dataset
-        if not task.tables:
-            dataset.prepare(block=nw.lit(0, nw.Int32()))
-        blocks = len(task.tables[0].of_block) if task.tables else 1
-        self.remote = RemotePeople(dataset, people.columns(dataset, "block"), rows, blocks)
-        self.few, self.cut = self._choose(self.function)
+class _InEngine(MarkedRows):
+    """Rows that were left behind in their engine. `name` is the table's."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def column(self, name: str) -> NoReturn:
+        raise InputError(
+            f"{self._name} has no row order, and is not brought into memory. "
+            "Use .table, which has the columns selected and chance."
+        )
+
+    def table(self) -> Any:
+        raise InputError(
+            f"The rows of {self._name} are not pickled with a selection. Save .table in its engine first."
+        )
+
+    def write(self, path: FilePath) -> NoReturn:
+        raise InputError(f"{self._name} is written by its engine. Save .table there.")
+
+    def detached(self) -> MarkedRows:
+        return _InEngine(self._name)
+
+
+class RemoteChoice(_InEngine, Choice):
+    """The table has a column for the role `block`."""
+
+    def __init__(self, backend: Backend, table: Table, rows: int, problem: Problem) -> None:
+        super().__init__(table.source.origin.name)
+        self._table, self._problem = table, problem
+        self.people, self.places = rows, problem.places(rows)
+        blocks = 1 if problem.groups is None else len(problem.groups.of_block)
+        self._remote = RemotePeople(backend, applicant_rows(table, column("block")), rows, blocks)
+        assert isinstance(problem.function, AlphaFair)
+        self._few, self._cut = self._choose(problem.function)
+
+    def table(self) -> Any:
+        header = self._table.source.header
+        table = self._marked.select(*map(slot, range(len(header))), "selected", "chance")
+        return dialect.renamed(table, [*output_names(header), "selected", "chance"]).to_native()
+
+    def outcome(self) -> Outcome:
+        counts = self._remote.fetch(self._marked.filter(nw.col("selected")).group_by("block").agg(nw.len()))
+        winners = np.bincount(counts["block"], counts["len"], self._remote.blocks).astype(float)
+        utilitarian, cut = self._choose(AlphaFair(0.0))
+        most = utilitarian.people.sum(cut.chance * utilitarian.mean_benefit)
+        return Outcome(self._few.people, self._cut, self._few.mean_benefit, winners, most)
 
     def _choose(self, function: AlphaFair) -> tuple[Condensed, Cut]:
-        return Condensed.at_cutoff(self.remote, function, self.task.places or 0, fill=self.task.fill)
+        return Condensed.at_cutoff(self._remote, function, self.places or 0, fill=self._problem.fill)
 
     @cached_property
     def _marked(self) -> Frame:
-        """The engine's rows with `__chance` and `__selected`."""
-        own = {name: nw.col(f"__{name}") for name in ("benefit", "baseline", "block")}
-        frame = self.few.binned(self.task.dataset.columns.frame.with_columns(**own))
-        chances = self.few.table.select("bin", "benefit", "baseline", __chance=self.cut.chance)
-        closed = chances.filter(pl.col("benefit").is_null()).select("bin", __whole="__chance")
-        opened = chances.drop_nulls().select("benefit", "baseline", __own="__chance")
-        for known in (closed, opened):
-            keys = known.columns[:-1]
-            frame = frame.join(engines.small_table(frame, known.unique(keys)), on=keys, how="left")
-        chance = nw.col("__chance")
-        frame = frame.with_columns(__chance=nw.coalesce("__own", "__whole"))
-        shared = (self.cut.share > 0) & (self.cut.share < 1)
-        sure = frame.with_columns(__selected=chance == 1)
+        """The engine's rows with `chance` and `selected`. The tied with the lowest random keys win the places left."""
+        frame, chance, cut = self._with_chance(), nw.col("chance"), self._cut
+        sure = frame.with_columns(selected=chance == 1)
+        shared = (cut.share > 0) & (cut.share < 1)
         if not shared.any():
             return sure
-        places = round(self.few.people[self.cut.level].sum(self.cut.share * shared))
-        tied = engines.with_ticket(frame.filter((chance > 0) & (chance < 1)), self.task.seed)
-        tied = tied.with_row_index("__turn", order_by="__ticket").with_columns(
-            __selected=nw.col("__turn") < places
+        places = round(self._few.people[cut.level].sum(cut.share * shared))
+        tied = dialect.with_random_key(frame.filter((chance > 0) & (chance < 1)), self._problem.seed)
+        tied = tied.with_row_index("turn", order_by="random_key").with_columns(
+            selected=nw.col("turn") < places
         )
         return nw.concat(
             [sure.filter((chance == 0) | (chance == 1)), tied.select(sure.collect_schema().names())]
         )
 
-    def table(self) -> Any:
-        header = self.task.dataset.source.header
-        table = self._marked.select(*map(slot, range(len(header))), "__selected", "__chance")
-        return engines.renamed(table, [*output.names(header, ADDED), *ADDED[:2]]).to_native()
-
-    def column(self, name: str) -> Any:
-        raise InputError(
-            f"{self.task.dataset.source.origin.name} has no row order, and is not brought into memory. "
-            "Use .table, which has the columns selected and chance."
-        )
-
-    def write(self, path: FilePath) -> None:
-        raise InputError(
-            f"{self.task.dataset.source.origin.name} is written by its engine. Save .table there."
-        )
-
-    def summary(self) -> Summary:
-        won = self._marked.filter(nw.col("__selected"))
-        counts = self.remote.fetch(won.group_by("block").agg(nw.len()))
-        winners = np.bincount(counts["block"], counts["len"], self.remote.blocks).astype(float)
-        utilitarian, cut = self._choose(AlphaFair(0.0))
-        return summarise(
-            self.function,
-            self.few.people,
-            self.cut.chance,
-            gain=self.few.gain,
-            winners=winners,
-            most=utilitarian.people.sum(cut.chance * utilitarian.gain),
-            tables=self.task.tables,
-            notes=self.task.notes(winners.sum(), None),
-            cutoff=last_selected(self.few.people, self.cut),
-        )
+    def _with_chance(self) -> Frame:
+        """A person has their own chance if their bin was opened, and otherwise that of the whole bin."""
+        own = {role: column(role) for role in ("benefit", "baseline", "block")}
+        frame = self._few.binned(self._table.frame.with_columns(**own))
+        chances = self._few.table.select("bin", "benefit", "baseline", chance=self._cut.chance)
+        closed = chances.filter(pl.col("benefit").is_null()).select("bin", of_bin="chance")
+        opened = chances.drop_nulls().select("benefit", "baseline", of_person="chance")
+        for known, keys in ((closed, ["bin"]), (opened, ["benefit", "baseline"])):
+            frame = frame.join(dialect.small_table(frame, known.unique(keys)), on=keys, how="left")
+        return frame.with_columns(chance=nw.coalesce("of_person", "of_bin"))

@@ -1,4 +1,9 @@
-"""Everyone at one alpha, as few enough rows to fetch: totals by bin, and finer ones near each cut-off."""
+"""Everyone at one alpha, as few enough rows to fetch: totals by bin, and finer ones near each cut-off.
+
+This is a radix selection. Each pass totals the people by bin of their score, and finds the bins that hold a cut-off.
+Those are divided further until their rows are few enough, and a last pass opens them. A bin that stays closed becomes
+one row with the same welfare. Where scores can be told no further apart, the baseline supplies the remaining digits.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -8,18 +13,18 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from welfair._base.arrays import Bools, Floats
-from welfair._engines.remote import dialect as engines
-from welfair._engines.remote import score
+from welfair._base.arrays import Floats
+from welfair._engines.remote import dialect, score
 from welfair._engines.remote.people import RemotePeople
 from welfair._table.source import Frame
 from welfair._welfare.alpha.grid import Axis
+from welfair._welfare.assessment.loss import Split
 from welfair._welfare.functions.additive import AlphaFair
 from welfair._welfare.people import People
 from welfair._welfare.ranking import Ranking
 from welfair._welfare.solvers.cutoff import Cut
 
-Splits = Iterable[tuple[int, Bools]]  # the row at each cut-off, and the blocks that it is a cut-off among
+Splits = Iterable[Split]
 _BINS = 1024  # at first, for each sign of the benefit
 _FINEST = 1 << 30  # bins, once they are divided as far as scores allow
 _TIES = 1 << 14  # parts of the narrowest bin of scores, which order tied people by their baseline
@@ -48,7 +53,8 @@ class Condensed:
         spread = max(axis.spread, _FINEST * score.error(axis.centre) / 2)
         # Off centre, since the commonest score must not fall on the edge of a bin.
         self._axis = Axis(axis.centre + spread / 7, spread, _FINEST)
-        width = _TIES * _FINEST // _power_of_two(min(max(remote.most_rows / 8 / remote.blocks, 4), _BINS))
+        first_bins = _power_of_two(min(max(remote.most_rows / 8 / remote.blocks, 4), _BINS))
+        width = _TIES * _FINEST // first_bins
         self._widths = [str(width)]  # of a person's bin after each pass, in SQL
 
         while True:
@@ -75,14 +81,13 @@ class Condensed:
         def splits(people: People, _: pl.DataFrame) -> Splits:
             ranking = Ranking.of(function, people)
             taken = people.sum(function.choose(people, places, fill=fill))
-            return [(ranking.rows[ranking.last(taken)], np.ones(remote.blocks, bool))]
+            return [Split(ranking.rows[ranking.last(taken)], np.ones(remote.blocks, bool))]
 
         few = cls(remote, function, ["block"], splits)
         return few, function.cut(few.people, places, fill=fill)
 
     @property
-    def gain(self) -> Floats:
-        """Each row's mean benefit."""
+    def mean_benefit(self) -> Floats:
         return (self.table["gain"] / self.table["size"]).to_numpy()
 
     def binned(self, frame: Frame) -> Frame:
@@ -96,9 +101,9 @@ class Condensed:
         frame = score.with_position(frame.with_columns(power=1 - nw.col("alpha")), self._axis.bins)
         frame = frame.with_columns(place=Axis.fit(self._remote.baseline, _TIES).position(nw.col("low")))
         turn = f"case when benefit > 0 then {_TIES - 1} - floor(place) when benefit < 0 then floor(place) else 0 end"
-        frame = engines.with_sql(frame, position=f"position * {_TIES} + cast({turn} as bigint)")
+        frame = dialect.with_sql(frame, position=f"position * {_TIES} + cast({turn} as bigint)")
         for width in self._widths:
-            frame = engines.with_sql(frame, width=f"cast({width} as bigint)", bin="position & (0 - width)")
+            frame = dialect.with_sql(frame, width=f"cast({width} as bigint)", bin="position & (0 - width)")
         return frame
 
     def _fetch(self, opened: str | None) -> None:
@@ -106,7 +111,8 @@ class Condensed:
         self.table = remote.totals(
             self.binned(remote.frame), opened, "bin", "width", *self._keys, welfare=True
         )
-        if (people := remote.standing_for(function, self.table)) is None:
+        people = remote.standing_for(function, self.table)
+        if people is None:
             raise remote.refusal(f"the welfare at {function} overflows")
         if function.parameter in TIE_ALPHAS:  # the rounding of a closed bin's sums must not break its tie
             signed = np.copysign(np.exp(self.table["score_least"].to_numpy()), people.benefit)

@@ -1,57 +1,17 @@
-"""The few things that Narwhals leaves to each engine."""
+"""The few things that Narwhals leaves to DuckDB and Spark."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any
 
 import narwhals as nw
 import polars as pl
 
-from welfair._base.errors import InputError
-from welfair._base.progress import display, progress
 from welfair._table.source import Frame
 
 
-def collect(query: Frame, name: str, *, streaming: bool = True) -> pl.DataFrame:
-    """Streaming keeps memory low; without it, a column that is only passed along is not copied."""
-    if not query.implementation.is_polars():
-        table: pl.DataFrame = query.collect(backend="polars").to_native()
-        return table
-    try:
-        native: pl.LazyFrame = query.to_native()
-        return native.collect(engine="streaming" if streaming else "in-memory")
-    except (pl.exceptions.PolarsError, OSError) as error:
-        raise unreadable(name, error) from error
-
-
-@contextmanager
-def watched(frame: Frame, task: str) -> Iterator[Frame]:
-    """The same rows. If progress is being shown and they are many, a bar follows them as they stream by."""
-    rows = frame.to_native()
-    if not display.get() or (total := collect(frame.select(nw.len()), task).item()) < 1_000_000:
-        yield frame
-        return
-    with progress(task, total) as advance:
-
-        def count(batch: pl.DataFrame) -> pl.DataFrame:
-            advance(len(batch))
-            return batch
-
-        yield _wrapped(
-            rows.map_batches(count, streamable=True, projection_pushdown=True, validate_output_schema=False)
-        )
-
-
-def unreadable(name: str, error: Exception) -> InputError:
-    cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
-    return InputError(
-        f'Cannot read "{name}": {cause}. Check that it is whole, and that its extension matches its format.'
-    )
-
-
-def limit(query: Frame, rows: int) -> Frame:
-    """At most so many rows, so that no mistake can bring a whole table back."""
-    return _wrapped(query.to_native().limit(rows))
+def collect(query: Frame) -> pl.DataFrame:
+    """Every pass over the engine's table goes through here."""
+    table: pl.DataFrame = query.collect(backend="polars").to_native()
+    return table
 
 
 def renamed(frame: Frame, names: list[str]) -> Frame:
@@ -86,23 +46,10 @@ def with_sql(frame: Frame, **steps: str) -> Frame:
     return _wrapped(native)
 
 
-def with_ticket(frame: Frame, seed: int) -> Frame:
-    """Add `__ticket`, a seeded draw from 0 to 1 for each row."""
+def with_random_key(frame: Frame, seed: int) -> Frame:
+    """Add `random_key`, a seeded draw from 0 to 1 for each row."""
     in_duckdb = f"hash(hash(row_number() over (), {seed:d})) / 2^64"
-    return with_sql(frame, __ticket=in_duckdb if frame.implementation.is_duckdb() else f"rand({seed:d})")
-
-
-def recoded(frame: Frame, column: str, numbers: Mapping[Any, int], target: str) -> Frame:
-    """Add `target`: the number for each value of the column, or 0 if it has none."""
-    kind = frame.to_native().collect_schema()[column] if frame.implementation.is_polars() else None
-    if not isinstance(kind, pl.Categorical):
-        found = (
-            nw.col(column).replace_strict(numbers, default=0, return_dtype=nw.Int64) if numbers else nw.lit(0)
-        )
-        return frame.with_columns(found.cast(nw.Int64).alias(target))
-    by_code = kind.categories.to_series().replace_strict(numbers, default=0, return_dtype=pl.Int64)
-    number = pl.lit(by_code).gather(pl.col(column).to_physical()).fill_null(0)
-    return _wrapped(frame.to_native().with_columns(number.alias(target)))
+    return with_sql(frame, random_key=in_duckdb if frame.implementation.is_duckdb() else f"rand({seed:d})")
 
 
 def _wrapped(native: Any) -> Frame:

@@ -10,13 +10,14 @@ import narwhals as nw
 import numpy as np
 
 from welfair._base.arrays import Floats
-from welfair._engines.remote import dialect as engines
+from welfair._base.tolerances import HUGE, TINY
+from welfair._engines.remote import dialect
 from welfair._table.source import Frame
-from welfair._welfare.alpha.grid import LEAST, Axis
+from welfair._welfare.alpha.grid import Axis
 from welfair._welfare.functions.additive import AlphaFair
 
 FLAT = 0.01  # this near alpha 1, powers of the utilities lose digits unless 1 is taken from them
-_LEXIMIN = 1e300  # stands for an infinite alpha
+_LEXIMIN = HUGE  # stands for an infinite alpha
 
 
 def finite(function: AlphaFair) -> float:
@@ -38,11 +39,11 @@ def with_score(frame: Frame) -> Frame:
 
     DuckDB lacks log1p and expm1, so they are computed in Kahan's way, in which the rounding errors cancel.
     """
-    return engines.with_sql(
+    return dialect.with_sql(
         frame,
-        amount=f"greatest(abs(benefit), {LEAST})",
+        amount=f"greatest(abs(benefit), {TINY})",
         low="baseline + least(benefit, 0)",
-        ratio=f"greatest(amount / greatest(low, 1e-100), {LEAST})",
+        ratio=f"greatest(amount / greatest(low, 1e-100), {TINY})",
         grown="1 + ratio",
         span="case when grown = 1 then ratio else ln(grown) * (ratio / (grown - 1)) end",
         rise="case when alpha = 0 then 0 else (1 - alpha) * span end",
@@ -61,7 +62,7 @@ def with_position(frame: Frame, bins: int) -> Frame:
     """
     place = Axis(nw.col("centre"), nw.col("spread"), bins).position(nw.col("score"))  # type: ignore[arg-type]
     frame = with_score(frame).with_columns(place=place)
-    return engines.with_sql(
+    return dialect.with_sql(
         frame, position=f"cast(sign(benefit) as bigint) * cast(floor(place) + {2 * bins} as bigint)"
     )
 
@@ -71,10 +72,10 @@ def with_utilities(frame: Frame, unit: float) -> Frame:
     for name, utility in {"rejected": "baseline", "chosen": "baseline + benefit"}.items():
         log, raised = f"{name}_log", f"{name}_raised"
         steps = {
-            log: f"ln(greatest({utility}, {LEAST})) - {math.log(unit):.17e}",
+            log: f"ln(greatest({utility}, {TINY})) - {math.log(unit):.17e}",
             raised: f"exp(greatest(least(power * {log}, 700), -700))",
             name: f"case when power = 1 then {utility} when abs(power) >= {FLAT:e} then {raised} "
             f"when {raised} = 1 then {log} else {log} * ({raised} - 1) / ln({raised}) end",
         }
-        frame = engines.with_sql(frame, **steps)
+        frame = dialect.with_sql(frame, **steps)
     return frame

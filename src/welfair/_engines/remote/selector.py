@@ -1,58 +1,84 @@
-"""Selections at many alphas. Two passes serve a whole batch, and score only people near each cut-off."""
+"""Selections at many alphas. Two passes serve a whole batch, and score only the people near each cut-off.
+
+1. Once, the engine totals its people by box of a `Grid`. At each alpha that gives a band of boxes, as in memory.
+2. One pass counts each band's people by a fine bin of their score, which shows the bin of the last place.
+3. A second pass sends back the rows of that bin and of its two neighbours, and only totals for the rest.
+"""
 
 import math
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
 from welfair._base.arrays import Floats, Ints
-from welfair._engines.remote import dialect as engines
-from welfair._engines.remote import score
+from welfair._base.tolerances import TINY
+from welfair._engines.remote import dialect, score
 from welfair._engines.remote.condensed import TIE_ALPHAS, Condensed
-from welfair._engines.remote.people import RemotePeople, kinds
+from welfair._engines.remote.people import RemotePeople, opened_people
 from welfair._table.source import Frame
-from welfair._welfare.alpha.grid import LEAST, Band, Grid, axes, cells_for
+from welfair._welfare.alpha.grid import Band, Grid, axes, boxes_for
 from welfair._welfare.alpha.moments import TERMS, Moments, pooled
-from welfair._welfare.alpha.selector import Crowd, Shares
-from welfair._welfare.functions.additive import AlphaFair
+from welfair._welfare.alpha.selector import Pool, Selector, Totals
+from welfair._welfare.functions.additive import SCAN, AlphaFair
+from welfair._welfare.functions.base import Welfare
+from welfair._welfare.people import BySign
 from welfair._welfare.solvers.cutoff import Cut, last_score
 
 Found = TypeVar("Found")
 _UTILITIES = ("benefit", "baseline")
 _IN_A_BIN = 300  # people, where the room for the bins allows
+_FEWEST_BINS = 256
+# A bin is counted from that of the last place. Further ones in the band are merged at plus or minus _BEYOND, and
+# boxes outside the band are at plus or minus _OUTSIDE.
+_BEYOND, _OUTSIDE = 2, 3
+_OPENED = f"abs(bin) < {_BEYOND}"
 
 
-class RemoteCrowd(Crowd):
+class _Boxed(NamedTuple):
+    grid: Grid
+    frame: Frame  # the people, with their `box`
+    names: Ints  # that each of the grid's boxes has there
+
+
+class RemoteSelector(Selector):
     batch = 64
 
     def __init__(self, remote: RemotePeople, places: float) -> None:
-        self.remote, self.places = remote, places
-        self._alone = cache(partial(Condensed.at_cutoff, remote, places=places))  # serves rates and welfare
+        self._remote, self._places = remote, places
+        self._alone = cache(partial(Condensed.at_cutoff, remote, places=places))  # serves totals and welfare
 
     @cached_property
-    def signs(self) -> Floats:  # type: ignore[override]
-        frame = engines.with_sql(self.remote.frame, side="cast(sign(benefit) as int)")
-        table = self.remote.fetch(frame.group_by("side", "block").agg(nw.col("size").sum()))
-        signs = np.zeros((3, self.remote.blocks))
-        signs[table["side"] + 1, table["block"]] = table["size"]
-        return signs
+    def pool(self) -> Pool:
+        frame = dialect.with_sql(self._remote.frame, side="cast(sign(benefit) as int)")
+        table = self._remote.fetch(frame.group_by("side", "block").agg(nw.col("size").sum()))
 
-    def shares(self, functions: Sequence[Any]) -> list[Shares]:
-        def alone(function: AlphaFair, few: Condensed, cut: Cut) -> Shares:
-            shares = Shares.of(few.people, cut, self.remote.blocks)
-            return shares._replace(benefit=few.people.sum(cut.chance * few.gain))
+        def with_sign(side: int) -> Floats:
+            rows = table.filter(side=side)
+            return np.bincount(rows["block"], rows["size"], self._remote.blocks).astype(float)
 
-        return self._each(functions, self._shares, alone)
+        return Pool(self._places, BySign(harmed=with_sign(-1), indifferent=with_sign(0), helped=with_sign(1)))
 
-    def values(self, functions: Sequence[Any]) -> list[float]:
+    def scan(self, family: Welfare) -> Floats:
+        return SCAN
+
+    def totals(self, functions: Sequence[Any]) -> list[Totals]:
+        def alone(function: AlphaFair, few: Condensed, cut: Cut) -> Totals:
+            totals = Totals.of(few.people, cut, self._remote.blocks)
+            return totals._replace(benefit=few.people.sum(cut.chance * few.mean_benefit))
+
+        return self._each(functions, self._totals_together, alone)
+
+    def welfare(self, functions: Sequence[Any]) -> list[float]:
         """NaN at an alpha too large for the engine's sums."""
-        return self._each(
-            functions, self._values, lambda function, few, cut: function.value(few.people, cut.chance)
-        )
+
+        def alone(function: AlphaFair, few: Condensed, cut: Cut) -> float:
+            return function.value(few.people, cut.chance)
+
+        return self._each(functions, self._welfare_together, alone)
 
     def _each(
         self,
@@ -63,140 +89,148 @@ class RemoteCrowd(Crowd):
         """An alpha at which too many people tie for their rows to come back takes passes of its own."""
         found = {
             function: alone(function, *self._alone(function))
-            for function in set(functions)
-            if function.parameter in TIE_ALPHAS and self._tied(function) > self.remote.most_rows / 4
+            for function in functions
+            if self._is_tied(function)
         }
-        if rest := [function for function in functions if function not in found]:
-            found |= zip(rest, together(rest))
+        rest = [function for function in functions if function not in found]
+        if rest:
+            found.update(zip(rest, together(rest)))
         return [found[function] for function in functions]
 
-    def _tied(self, function: AlphaFair) -> float:
-        """About how many rows have the commonest score, by the sample."""
-        scores = function.log_differential(self.remote.benefit, self.remote.baseline)
-        counts = np.unique(scores[np.isfinite(scores)].round(10), return_counts=True)[1]
-        return float(counts.max(initial=1) - 1) / len(scores) * self.remote.rows
+    def _is_tied(self, function: AlphaFair) -> bool:
+        """Whether the sample suggests that a quarter of the rows that may come back have one score."""
+        if function.parameter not in TIE_ALPHAS:
+            return False
+        scores = function.log_differential(self._remote.benefit, self._remote.baseline)
+        _, counts = np.unique(scores[np.isfinite(scores)].round(10), return_counts=True)
+        share = float(counts.max(initial=1) - 1) / len(scores)
+        return share * self._remote.rows > self._remote.most_rows / 4
 
-    def _shares(self, functions: Sequence[AlphaFair]) -> list[Shares]:
-        grid, blocks = self._cells[0], self.remote.blocks
-        bands = [grid.band(function, self.places, self.side) for function in functions]
-        frame = self._around_cutoffs(bands, [band.cells for band in bands])
-        table = self.remote.totals(frame, "abs(bin) < 2", "query", "bin", "block", welfare=False)
-        shares = []
-        for query, band in enumerate(bands):
-            part, (sure, benefit) = table.filter(pl.col("query") == query), grid.totals(band)
-            near, above = kinds(part.filter(pl.col("bin").abs() < 2)), part.filter(pl.col("bin") == 2)
-            more = np.bincount(above["block"], above["size"], blocks)
-            among = Shares.of(near, band.ranking.cut(near, band.places - more.sum()), blocks)
-            shares.append(among.plus(sure + more, benefit + float(above["gain"].sum())))
-        return shares
+    def _bands(self, functions: Sequence[AlphaFair]) -> list[Band]:
+        return [self._boxed.grid.band(function, self._places, self.pool.side) for function in functions]
 
-    def _values(self, functions: Sequence[AlphaFair]) -> list[float]:
-        bands = [self._cells[0].band(function, self.places, self.side) for function in functions]
+    def _totals_together(self, functions: Sequence[AlphaFair]) -> list[Totals]:
+        bands, blocks = self._bands(functions), self._remote.blocks
+        frame = self._binned(bands, [band.boxes for band in bands])
+        table = self._remote.totals(frame, _OPENED, "query", "bin", "block", welfare=False)
+
+        def totals(query: int, band: Band) -> Totals:
+            part = table.filter(query=query)
+            near, above = opened_people(part.filter(pl.col("bin").abs() < _BEYOND)), part.filter(bin=_BEYOND)
+            in_boxes, benefit = self._boxed.grid.totals(band)
+            in_bins = np.bincount(above["block"], above["size"], blocks)
+            cut = band.ranking.cut(near, band.places - in_bins.sum())
+            return Totals.of(near, cut, blocks).plus(in_boxes + in_bins, benefit + float(above["gain"].sum()))
+
+        return [totals(query, band) for query, band in enumerate(bands)]
+
+    def _welfare_together(self, functions: Sequence[AlphaFair]) -> list[float]:
+        bands = self._bands(functions)
         standing, wide = zip(*map(self._moments.condensed, functions, bands))
-        frame = self._around_cutoffs(
-            bands,
-            [np.r_[band.cells, cells] for band, cells in zip(bands, wide)],
-            power=[1 - score.finite(function) for function in functions],
-        )
-        table = self.remote.totals(frame, "abs(bin) < 2", "query", "bin", welfare=True)
+        boxes = [np.r_[band.boxes, more] for band, more in zip(bands, wide)]
+        frame = self._binned(bands, boxes, power=[1 - score.finite(function) for function in functions])
+        table = self._remote.totals(frame, _OPENED, "query", "bin", welfare=True)
 
-        def value(query: int) -> float:
-            function, band, part = functions[query], bands[query], table.filter(pl.col("query") == query)
-            if (people := self.remote.standing_for(function, part)) is None:
+        def welfare(query: int) -> float:
+            function, band, part = functions[query], bands[query], table.filter(query=query)
+            people = self._remote.standing_for(function, part)
+            if people is None:
                 return math.nan
             bins = part["bin"].to_numpy()
-            chance, near = (bins > 1).astype(float), np.abs(bins) < 2
-            chance[near] = band.ranking.cut(people[near], band.places - people.sum(bins == 2)).chance
+            chance, near = (bins >= _BEYOND).astype(float), np.abs(bins) < _BEYOND
+            chance[near] = band.ranking.cut(people[near], band.places - people.count(bins == _BEYOND)).chance
             return pooled(function, (standing[query], 0.0), (people, chance))
 
-        return list(map(value, range(len(functions))))
+        return list(map(welfare, range(len(functions))))
 
-    def _around_cutoffs(self, bands: Sequence[Band], cells: Sequence[Ints], **more: Sequence[float]) -> Frame:
-        """The people of each band's `cells`, with its number as `query`, and `bin` counted from its last place.
-
-        The band's further bins are merged at 2 and -2. Cells outside it are at 3 if selected, or else at -3.
-        """
-        remote, (grid, frame, names) = self.remote, self._cells
-        rows = max(grid.sizes[band.cells].sum() for band in bands) / grid.sizes.sum() * remote.rows
-        bins = int(min(max(rows / _IN_A_BIN, 256), remote.most_rows / 2 / len(bands) - 1))
+    def _binned(self, bands: Sequence[Band], boxes: Sequence[Ints], **more: Sequence[float]) -> Frame:
+        """The people of each band's `boxes`, with the band's number as `query`, their `bin`, and `more` by band."""
+        remote, (grid, frame, names) = self._remote, self._boxed
+        rows = max(grid.sizes[band.boxes].sum() for band in bands) / grid.sizes.sum() * remote.rows
+        bins = int(min(max(rows / _IN_A_BIN, _FEWEST_BINS), remote.most_rows / 2 / len(bands) - 1))
         centre, spread = zip(*(self._scale(band, bins) for band in bands))
         alphas = [score.finite(band.ranking) for band in bands]  # type: ignore[arg-type]
         queries = pl.DataFrame({"alpha": alphas, "centre": centre, "spread": spread, **more})
 
-        def pairs(query: int) -> pl.DataFrame:
-            band, own = bands[query], cells[query]
-            outside = np.where(band.inside[own], 3, -3) * ~np.isin(own, band.cells)
-            return pl.DataFrame({"cell": names[own], "query": np.full(len(own), query), "outside": outside})
+        def boxes_of(query: int) -> pl.DataFrame:
+            band, own = bands[query], boxes[query]
+            outside = np.where(band.selected[own], _OUTSIDE, -_OUTSIDE) * ~np.isin(own, band.boxes)
+            return pl.DataFrame({"box": names[own], "query": np.full(len(own), query), "outside": outside})
 
-        def scored(pairs: pl.DataFrame) -> Frame:
-            asked = pairs.hstack(queries[pairs["query"]])
-            return score.with_position(remote.joined(frame, asked), bins)
+        def scored(asked: pl.DataFrame, queries: pl.DataFrame) -> Frame:
+            return score.with_position(remote.joined(frame, asked.hstack(queries[asked["query"]])), bins)
 
-        every = pl.concat(map(pairs, range(len(bands))))
-        counted = scored(every.filter(outside=0)).group_by("query", "position").agg(nw.col("size").sum())
-        parts = remote.fetch(counted).partition_by("query")
+        asked = pl.concat(map(boxes_of, range(len(bands))))
+        counted = (
+            scored(asked.filter(outside=0), queries).group_by("query", "position").agg(nw.col("size").sum())
+        )
         last = [
             int(last_score(part["position"].to_numpy(), part["size"].to_numpy(), band.places))
-            for part, band in zip(parts, bands, strict=True)
+            for part, band in zip(remote.fetch(counted).partition_by("query"), bands, strict=True)
         ]
-        queries = queries.with_columns(last_position=pl.Series(last))
-        offset = "greatest(least(position - last_position, 2), -2)"
-        return engines.with_sql(scored(every), bin=f"case when outside = 0 then {offset} else outside end")
+        offset = f"greatest(least(position - last_position, {_BEYOND}), -{_BEYOND})"
+        return dialect.with_sql(
+            scored(asked, queries.with_columns(last_position=pl.Series(last))),
+            bin=f"case when outside = 0 then {offset} else outside end",
+        )
 
     def _scale(self, band: Band, bins: int) -> tuple[float, float]:
         """The centre and spread of bins over the band's scores, or the sample's where those are far closer."""
-        remote, side = self.remote, self.side or 1
-        scores = band.ranking.score(remote.benefit, remote.baseline, side)
-        share = 1 - self.places / self.everyone.sum() + np.array([-0.02, 0.02])
-        low, high = np.quantile(scores, share.clip(0, 1), method="nearest").tolist()
+        remote, side = self._remote, self.pool.side
+        scores = band.ranking.score(remote.benefit, remote.baseline, side or 1)
+        around = 1 - self._places / self.pool.everyone.sum() + np.array([-0.02, 0.02])
+        low, high = np.quantile(scores, around.clip(0, 1), method="nearest").tolist()
         if not 0 < high - low < (band.high - band.low) / 8:
             low, high = band.low, band.high
-        if math.isfinite(low + high) and self.side:
+        if math.isfinite(low + high) and side:
             centre, spread = side * (low + high) / 2, (high - low) / 2
         else:
-            centre, spread, *_ = score.axis(band.ranking.log_differential(remote.benefit, remote.baseline))
+            axis = score.axis(band.ranking.log_differential(remote.benefit, remote.baseline))
+            centre, spread = axis.centre, axis.spread
         return centre, max(spread, bins * score.error(centre) / 2)
 
     @cached_property
-    def _cells(self) -> tuple[Grid, Frame, Ints]:
-        """The grid, the people with their `cell`, and the name that each of the grid's cells has there."""
-        remote = self.remote
-        count = min(
-            2 * cells_for(remote.rows, remote.blocks),
-            remote.most_rows // (2 * int(np.count_nonzero(self.everyone))),
+    def _boxed(self) -> _Boxed:
+        remote = self._remote
+        room = remote.most_rows // (2 * int(np.count_nonzero(self.pool.everyone)))
+        across, down = axes(
+            remote.benefit, remote.baseline, min(2 * boxes_for(remote.rows, remote.blocks), room)
         )
-        across, down = axes(remote.benefit, remote.baseline, count)
         frame = remote.frame.with_columns(
             down=down.position(nw.col("baseline")), across=across.position(nw.col("benefit"))
         )
-        frame = engines.with_sql(frame, cell=f"cast(floor(down) * {across.bins} + floor(across) as bigint)")
+        frame = dialect.with_sql(frame, box=f"cast(floor(down) * {across.bins} + floor(across) as bigint)")
         ends = {
             f"{name}_{end}": getattr(nw.col(name), end)() for name in _UTILITIES for end in ("min", "max")
         }
-        grouped = engines.with_sql(frame, gain="size * benefit").group_by("cell", "block")
-        table = remote.fetch(grouped.agg(nw.col("size", "gain").sum(), **ends))
-        cells = table.group_by("cell").agg(pl.col("^.*_min$").min(), pl.col("^.*_max$").max(), pl.sum("gain"))
-        cells = cells.sort("cell")
-        people = np.zeros((len(cells), remote.blocks))
-        people[np.searchsorted(cells["cell"], table["cell"]), table["block"]] = table["size"]
-        benefit, baseline = (cells.select(f"{name}_min", f"{name}_max").to_numpy().T for name in _UTILITIES)
-        return Grid(benefit, baseline, people, cells["gain"].to_numpy()), frame, cells["cell"].to_numpy()
+        by_block = dialect.with_sql(frame, gain="size * benefit").group_by("box", "block")
+        table = remote.fetch(by_block.agg(nw.col("size", "gain").sum(), **ends))
+        boxes = table.group_by("box").agg(pl.col("^.*_min$").min(), pl.col("^.*_max$").max(), pl.sum("gain"))
+        boxes = boxes.sort("box")
+        people = np.zeros((len(boxes), remote.blocks))
+        people[np.searchsorted(boxes["box"], table["box"]), table["block"]] = table["size"]
+        benefit, baseline = (boxes.select(f"{name}_min", f"{name}_max").to_numpy().T for name in _UTILITIES)
+        return _Boxed(
+            Grid(benefit, baseline, people, boxes["gain"].to_numpy()), frame, boxes["box"].to_numpy()
+        )
 
     @cached_property
     def _moments(self) -> Moments:
-        grid, frame, names = self._cells
+        grid, frame, names = self._boxed
 
         def power_sums(centres: Floats) -> Floats:
-            people = self.remote.joined(
-                frame, pl.DataFrame({"cell": names, "x": centres[0], "y": centres[1]})
+            people = self._remote.joined(
+                frame, pl.DataFrame({"box": names, "x": centres[0], "y": centres[1]})
             )
-            steps = {
-                "x": f"ln(greatest(baseline, {LEAST})) - x",
-                "y": f"ln(greatest(baseline + benefit, {LEAST})) - y",
+            distances = {
+                "x": f"ln(greatest(baseline, {TINY})) - x",
+                "y": f"ln(greatest(baseline + benefit, {TINY})) - y",
             }
-            powers = {f"{x}{n}": "size" + f" * {x}" * n for x in steps for n in range(1, TERMS + 1)}
-            grouped = engines.with_sql(people, **steps, **powers).group_by("cell")
-            table = self.remote.fetch(grouped.agg(nw.col(*powers).sum()))
-            return table.select(*powers).to_numpy().T.reshape(2, TERMS, -1)
+            powers = {
+                f"{x}{n}": " * ".join(["size", *[x] * n]) for x in distances for n in range(1, TERMS + 1)
+            }
+            by_box = dialect.with_sql(people, **distances, **powers).group_by("box")
+            table = self._remote.fetch(by_box.agg(nw.col(*powers).sum()))
+            return table.select(*powers).to_numpy().T.reshape(len(distances), TERMS, -1)
 
         return Moments(grid, power_sums)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from welfair._base.errors import InputError, listing, suggestion
+from welfair._base.errors import InputError
+from welfair._base.words import listing, suggestion
 
 _FORMS = (
     "Give [lowest, highest] for uniform benefits, or a SciPy distribution with its parameters, "

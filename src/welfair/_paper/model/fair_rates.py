@@ -18,6 +18,12 @@ from welfair._base.errors import InputError
 from welfair._paper.model.group import Checked
 from welfair._welfare.functions.additive import AlphaFair
 
+_ALL_OR_NONE = 1e-14  # a rate this near 0 or 1 is that
+_FILLED, _FILLED_AT_LEAST = (
+    1e-7,
+    1e-10,
+)  # how nearly the places must be filled: as a share of them, and of everyone
+
 
 def fair_rates(groups: Sequence[Checked], capacity: float, alpha: float) -> Floats:
     """The rate of each group when exactly the share `capacity` of everyone is selected."""
@@ -36,7 +42,8 @@ def fair_rates(groups: Sequence[Checked], capacity: float, alpha: float) -> Floa
         return sum(g.share * rate for g, rate in zip(groups, rates(span, pivot))) - capacity
 
     baselines = sorted({g.baseline for g in groups}, reverse=True)
-    if excess(0, pivot := baselines[0]) < 0:  # more places than people who gain
+    pivot = baselines[0]
+    if excess(0, pivot) < 0:  # more places than people who gain
         least = min(g.baseline + g.benefits.lowest for g in groups)
         low, high = math.log(max(least / pivot / 2, 1e-15)), 0.0
     else:
@@ -49,14 +56,14 @@ def fair_rates(groups: Sequence[Checked], capacity: float, alpha: float) -> Floa
     if excess(low, pivot) > 0:
         span = brentq(excess, low, high, (pivot,), xtol=1e-300, rtol=1e-15, maxiter=2000)
     found = np.array(rates(span, pivot))
-    if not abs(excess(span, pivot)) <= 1e-7 * min(capacity, 1 - capacity) + 1e-10:
+    if not abs(excess(span, pivot)) <= _FILLED * min(capacity, 1 - capacity) + _FILLED_AT_LEAST:
         jumps = np.abs(np.subtract(rates(span * (1 - 1e-12), pivot), rates(span * (1 + 1e-12), pivot)))
         raise InputError(
             f'Group "{groups[int(jumps.argmax())].name}": benefit is too concentrated for a cut-off to '
             "divide the group. Give it more spread, or list the people in a file for select or sweep."
         )
     # Whether a group is wholly in or out decides the case, and must not hang on rounding.
-    return np.where(np.minimum(found, 1 - found) < 1e-14, found.round(), found)
+    return np.where(np.minimum(found, 1 - found) < _ALL_OR_NONE, found.round(), found)
 
 
 def equivalent(alpha: float, benefit: float, baseline: float, lower: float) -> float:
@@ -83,4 +90,6 @@ def equivalent(alpha: float, benefit: float, baseline: float, lower: float) -> f
 
 def case(nonprotected: float, protected: float) -> str:
     """Theorem 4.1: (a) the nonprotected take every place they can, (b) the protected do, (c) neither."""
-    return "a" if nonprotected == 1 or protected == 0 else "b" if protected == 1 or nonprotected == 0 else "c"
+    if nonprotected == 1 or protected == 0:
+        return "a"
+    return "b" if protected == 1 or nonprotected == 0 else "c"

@@ -8,15 +8,20 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from welfair._base.arrays import Floats
+from welfair._base.tolerances import RATE_ROUNDING
 from welfair._paper.model.fair_rates import fair_rates
 from welfair._paper.model.group import Checked
-from welfair._paper.model.intervals import EVERY, ROUNDING, narrow, tidy
-from welfair._parity.metrics import PARITIES, RATES, Counts
-from welfair._spec.defaults import TOLERANCE
-from welfair._welfare.alpha.ranges import Crossing, ParityAlpha, Stretch
+from welfair._paper.model.intervals import EVERY, narrow, tidy
+from welfair._parity.counts import Counts
+from welfair._parity.metrics import PARITIES
+from welfair._spec.kinds import LARGEST_PARAMETER
+from welfair._spec.parts import TOLERANCE
+from welfair._welfare.alpha.ranges import Crossing, Interval, ParityAlpha
 from welfair._welfare.functions.additive import SCAN
-from welfair._welfare.functions.registry import LARGEST_PARAMETER
 
+# The model has these four alone, since its searches rest on their rates being monotone in the selection rate.
+MODELLED = ("demographic_parity", "equal_opportunity", "equalized_odds", "predictive_parity")
+METRICS = {metric.name: metric for name in MODELLED for metric in PARITIES[name].metrics}
 Comparison = tuple[str, int, int]  # a rate, and two groups that both have it
 
 
@@ -36,23 +41,23 @@ class AcrossAlpha:
         self._rates: dict[tuple[str, float], Floats] = {}
 
     def rate(self, name: str, alpha: float) -> Floats:
-        """One of RATES for each group, or NaN where a group lacks it."""
+        """One of METRICS for each group, or NaN where a group lacks it."""
         if (name, alpha) not in self._rates:
-            values = RATES[name](self._tally(alpha))
+            values = METRICS[name](self._tally(alpha))
             if name == "precision" and self.labelled:  # with nobody selected, the paper keeps the limit
                 values = np.where(np.isnan(values), self._everyone[:, 0] > 0, values)
             self._rates[name, alpha] = values
         return self._rates[name, alpha]
 
-    def ranges(self, parity: str) -> tuple[Stretch, ...]:
+    def ranges(self, parity: str) -> tuple[Interval, ...]:
         """Every alpha at which the parity holds, for a parity that is defined."""
         return self._within(self._comparisons(parity), 0)
 
     def parity_alpha(self, parity: str) -> ParityAlpha:
         comparisons = self._comparisons(parity)
-        for name in PARITIES[parity].rates:
-            if all(rate != name for rate, _, _ in comparisons):
-                return ParityAlpha((), (), None, None, f"fewer than two groups have a {RATES[name].title}")
+        for metric in PARITIES[parity].metrics:
+            if all(rate != metric.name for rate, _, _ in comparisons):
+                return ParityAlpha.undefined(f"fewer than two groups have a {metric.title}")
         ranges = self.ranges(parity)
         closest, gap = (ranges[0][0], 0.0) if ranges else self._closest(comparisons)
         return ParityAlpha(
@@ -75,9 +80,9 @@ class AcrossAlpha:
 
     def _comparisons(self, parity: str) -> list[Comparison]:
         return [
-            (name, one, other)
-            for name in PARITIES[parity].rates
-            for one, other in permutations(np.flatnonzero(~np.isnan(self.rate(name, 0))).tolist(), 2)
+            (metric.name, one, other)
+            for metric in PARITIES[parity].metrics
+            for one, other in permutations(np.flatnonzero(~np.isnan(self.rate(metric.name, 0))).tolist(), 2)
         ]
 
     def _lead(self, comparison: Comparison, alpha: float) -> float:
@@ -85,16 +90,16 @@ class AcrossAlpha:
         rates = self.rate(name, alpha)
         return float(rates[one] - rates[other])
 
-    def _within(self, comparisons: Sequence[Comparison], tolerance: float) -> tuple[Stretch, ...]:
+    def _within(self, comparisons: Sequence[Comparison], tolerance: float) -> tuple[Interval, ...]:
         """Where no group leads another by more than the tolerance."""
-        stretches: Sequence[Stretch] = EVERY
+        intervals: Sequence[Interval] = EVERY
         for each in comparisons:
 
             def excess(alpha: float, comparison: Comparison = each) -> float:
                 return self._lead(comparison, alpha) - tolerance
 
-            stretches = narrow(stretches, excess, self._grid)
-        return tidy(stretches)
+            intervals = narrow(intervals, excess, self._grid)
+        return tidy(intervals)
 
     def _closest(self, comparisons: Sequence[Comparison]) -> tuple[float, float]:
         """The first alpha with the smallest gap, and that gap."""
@@ -104,7 +109,8 @@ class AcrossAlpha:
 
         grid = self._grid
         best = min(grid, key=gap)
-        if len(self.groups) > 2 and (at := grid.index(best)) < len(grid) - 3:
+        at = grid.index(best)
+        if len(self.groups) > 2 and at < len(grid) - 3:
             bounds = grid[max(at - 1, 0)], grid[at + 1]
             refined = minimize_scalar(gap, bounds=bounds, method="bounded", options={"xatol": 1e-9})
             best = min(best, float(refined.x), key=gap)
@@ -113,7 +119,7 @@ class AcrossAlpha:
         return closest, least
 
     def _why_never(self, comparisons: Sequence[Comparison]) -> str:
-        if self.rate("selection_rate", 0).min() >= 1 - ROUNDING:
+        if self.rate("selection_rate", 0).min() >= 1 - RATE_ROUNDING:
             return "everyone is selected, so alpha changes nothing"
         for comparison in comparisons:
             if self._within([comparison], 0):
@@ -123,7 +129,7 @@ class AcrossAlpha:
                 ahead, behind = behind, ahead
             favoured, short = self.groups[ahead], self.groups[behind]
             most = max(self.rate("selection_rate", alpha)[behind] for alpha in self._grid)
-            if short.benefits.above(0) - ROUNDING <= most < 1:
+            if short.benefits.above(0) - RATE_ROUNDING <= most < 1:
                 return (
                     f'"{short.name}" falls short of "{favoured.name}" even when all its people who gain '
                     "are selected, and selection would harm the rest"

@@ -17,7 +17,7 @@ from welfair._paper.model.parity import AcrossAlpha
 from welfair._paper.model.reading import read_groups
 from welfair._paper.model.solution import Solution, solve
 from welfair._spec.capacity import Capacity
-from welfair._welfare.functions.registry import parameter
+from welfair._spec.kinds import parameter
 
 if TYPE_CHECKING:
     import polars as pl
@@ -75,7 +75,7 @@ class Population:
         >>> [round(group.selection_rate, 3) for group in scenario(3).solve(0.8, alpha="inf").groups]
         [0.867, 0.667]
         """
-        return solve(self._across(capacity), parameter(alpha))
+        return solve(self._across(capacity), parameter("alpha", alpha))
 
     def sample(self, n: int, seed: int = 0) -> pl.DataFrame:
         """`n` people drawn independently, ready for `audit`, `select` and `sweep`.

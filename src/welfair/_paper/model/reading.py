@@ -1,28 +1,23 @@
 """Groups from a TOML file. Their values are checked by the population."""
 
-import tomllib
 from dataclasses import MISSING, fields
-from pathlib import Path
 from typing import Any
 
-from welfair._base.errors import InputError, listing, suggestion
-from welfair._base.files import FilePath
+from welfair._base.errors import InputError
+from welfair._base.files import FilePath, read_toml
+from welfair._base.words import listing, suggestion
 from welfair._paper.model.group import Group
 
 _LAYOUT = "Give each group a [groups.NAME] table with its share, baseline and benefit."
 
 
 def read_groups(path: FilePath) -> dict[str, Group]:
-    try:
-        content = tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f'Cannot read "{path}": {error.strerror}. Name a TOML file of groups.') from error
-    except ValueError as error:
-        raise InputError(f'"{path}" is not TOML: {error}. {_LAYOUT}') from error
+    content = read_toml(path, _LAYOUT)
     for key in content:
         if key != "groups":
             raise InputError(f'"{path}" has the unknown key "{key}".{suggestion(key, ["groups"])} {_LAYOUT}')
-    if not (isinstance(tables := content.get("groups"), dict) and tables):
+    tables = content.get("groups")
+    if not (isinstance(tables, dict) and tables):
         raise InputError(f'"{path}" has no named groups. {_LAYOUT}')
     return {name: _group(name, table) for name, table in tables.items()}
 

@@ -1,33 +1,24 @@
-"""What the model says of one population, at one capacity and alpha."""
+"""Solve the model at one capacity and alpha."""
 
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from welfair._api.result import Result
+from welfair._base.tolerances import RATE_ROUNDING
 from welfair._paper.model.fair_rates import case
-from welfair._paper.model.intervals import ROUNDING
-from welfair._paper.model.parity import AcrossAlpha
-from welfair._parity.metrics import COMPARED, PARITIES, RATES
-from welfair._present.elements import Document
-from welfair._results.plain import Result, plain
+from welfair._paper.model.parity import METRICS, MODELLED, AcrossAlpha
+from welfair._paper.model.rates import GroupRates, ModelRates
+from welfair._paper.model.sections import outline
+from welfair._parity.metrics import PARITIES
+from welfair._present.elements import Section
+from welfair._results.plain import plain
 from welfair._welfare.alpha.ranges import ParityAlpha
 
 
-@dataclass(frozen=True)
-class GroupRates:
-    group: tuple[str]
-    share: float
-    harmed: float  # the share of the group that is selected and loses by it
-    selection_rate: float
-    true_positive_rate: float | None
-    false_positive_rate: float | None
-    precision: float | None
-    reason: str | None = None  # why a rate is None
-
-
-@dataclass(frozen=True, repr=False)
-class Solution(Result):
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Solution(Result, ModelRates):
     """The alpha-fair selection of a population.
 
     >>> from welfair import scenario
@@ -38,29 +29,23 @@ class Solution(Result):
     0.576
     """
 
-    capacity: float
-    alpha: float
-    case: str | None  # of Theorem 4.1
-    protected: str | None  # the group that the case takes for the paper's protected one
-    rho: float | None  # the number selected over the number qualified
-    harmed: float  # the share of everyone that is selected and loses by it
-    groups: tuple[GroupRates, ...]
     _across: AcrossAlpha = field(compare=False)
-    reason: str | None = None  # why the case or rho is None
 
     @cached_property
     def parity_alpha(self) -> dict[str, ParityAlpha]:
         """The alphas at which each parity holds. They take many solves, so they are found on first use."""
-        names = PARITIES if self._across.labelled else ["demographic_parity"]
+        names = [name for name in MODELLED if self._across.labelled or not PARITIES[name].needs_labels]
         return {name: self._across.parity_alpha(name) for name in names}
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "parity_alpha": plain(self.parity_alpha)}
 
-    def _document(self) -> Document:
-        from welfair._paper.model.sections import document
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the population, whose distributions need not pickle."""
+        return vars(self) | {"parity_alpha": self.parity_alpha, "_across": None}
 
-        return document(self)
+    def _outline(self) -> list[Section]:
+        return outline(self, self.parity_alpha)
 
 
 def solve(across: AcrossAlpha, alpha: float) -> Solution:
@@ -76,7 +61,8 @@ def solve(across: AcrossAlpha, alpha: float) -> Solution:
         )
     else:
         reasons.append("a case needs two groups and fewer places than people")
-    if not (qualified := sum(g.share * (g.qualified or 0) for g in groups)):
+    qualified = sum(g.share * (g.qualified or 0) for g in groups)
+    if not qualified:
         reasons.append("rho needs qualified people")
     return Solution(
         capacity=across.capacity,
@@ -93,14 +79,14 @@ def solve(across: AcrossAlpha, alpha: float) -> Solution:
 
 def _row(across: AcrossAlpha, alpha: float, index: int) -> GroupRates:
     group = across.groups[index]
-    rates: dict[str, Any] = {name: float(across.rate(name, alpha)[index]) for name in COMPARED}
-    lacking = [name for name in COMPARED if math.isnan(rates[name])]
+    rates: dict[str, Any] = {name: float(across.rate(name, alpha)[index]) for name in METRICS}
+    lacking = [name for name in METRICS if math.isnan(rates[name])]
     rates.update(dict.fromkeys(lacking))
     harmed = rates["selection_rate"] - group.benefits.above(0)
     return GroupRates(
         group=(group.name,),
         share=group.share,
-        harmed=harmed if harmed > ROUNDING else 0.0,
-        reason="; ".join(RATES[name].lacking for name in lacking) or None,
+        harmed=harmed if harmed > RATE_ROUNDING else 0.0,
+        reason="; ".join(METRICS[name].lacking for name in lacking) or None,
         **rates,
     )

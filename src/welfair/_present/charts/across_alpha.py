@@ -1,25 +1,21 @@
 """Each group's fair rate across alpha, with the alphas of the parities in rows beneath."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from welfair._parity.metrics import PARITIES, RATES
-from welfair._present.charts.layout import Data, Rows, Spec, given, largest, layer, panel
+from welfair._parity.metrics import PARITIES, Metric
+from welfair._parity.tally import Name
+from welfair._present.charts.layout import MOST_GROUPS, Chart, Data, Rows, given, layer, panel
 from welfair._present.charts.style import COLOURS, DASHES, INK, MUTED, SHAPES
-from welfair._present.formats import alpha, group_name
-from welfair._present.sentences import welfare as welfare_words
-
-if TYPE_CHECKING:
-    from welfair._parity.tally import Name
-    from welfair._results.audit import AuditTable
-    from welfair._results.sweep import GroupSweep, Sweep, SweepTable
-    from welfair._welfare.alpha.ranges import Stretch
+from welfair._present.formats import alpha, group_name, largest
+from welfair._present.sentences import phrases
+from welfair._results.audit import AuditTable
+from welfair._results.sweep import GroupSweep, RateTable, SweepRates
+from welfair._welfare.alpha.ranges import Interval, ParityAlpha
 
 _FAINT = "#c3c8cf"
 _NAMED = 6  # groups that get a colour of their own
@@ -34,7 +30,7 @@ class Ruler:
     unit: float | None  # if given, the axis is squeezed so that infinity fits, with this in the middle
 
     @classmethod
-    def of(cls, sweep: Sweep) -> Ruler:
+    def of(cls, sweep: SweepRates) -> "Ruler":
         low, high = min(sweep.alphas), max(sweep.alphas)
         usual = median([value for value in sweep.alphas if 0 < value < math.inf] or [1.0])
         unit = 1.0 if sweep.parameter == "alpha" and low < 1 else float(f"{usual:.0e}")
@@ -59,15 +55,30 @@ class Ruler:
         return [value for value in values if self.low <= value <= self.high]
 
 
+class _Mark(NamedTuple):
+    """A row under the chart."""
+
+    parity: str | None  # None for today's totals
+    label: str
+    ranges: Sequence[Interval]
+    is_met: bool  # or only nearest
+
+
 def across_alpha(
-    sweep: Sweep, metric: str, table: int, width: int, today: AuditTable | None = None, cursor: bool = False
-) -> Spec:
+    sweep: SweepRates,
+    table: int,
+    parity_alpha: Mapping[str, ParityAlpha],
+    metric: Metric,
+    width: int,
+    today: AuditTable | None = None,
+    cursor: bool = False,
+) -> Chart:
     """`today` adds the actual rates. `cursor` adds a line at the left edge, for a page to move."""
     own, ruler = sweep.tables[table], Ruler.of(sweep)
-    shown = largest(own.groups)
+    shown = largest(own.groups, MOST_GROUPS)
     named = {row.group: at for at, row in enumerate(largest(shown, _NAMED))}
     shown.sort(key=lambda row: row.group in named)  # the coloured lines go on top
-    marked = list(_marked(own, today))
+    marked = list(_marks(parity_alpha, today)) if len(own.groups) > 1 else []
     implied = today.implied_alpha if today else None
 
     def look(row: GroupSweep) -> dict[str, Any]:
@@ -76,7 +87,7 @@ def across_alpha(
     curves = [
         {"line": line, "alpha": alpha(value), "at": ruler(value), "rate": rate, **look(row)}
         for line, row in enumerate(shown)
-        for value, rate in zip(sweep.alphas, getattr(row, metric))
+        for value, rate in zip(sweep.alphas, row.by_metric[metric.name])
     ]
     dots = curves if ruler.low == ruler.high else []
     if today and implied:
@@ -88,15 +99,15 @@ def across_alpha(
         ]
     rules = [
         {"at": ruler(end)}
-        for parity, _, ranges, exact in marked
-        if exact and (parity is None or PARITIES[parity].rates == (metric,))
-        for stretch in ranges
-        for end in stretch
+        for mark in marked
+        if mark.is_met and (mark.parity is None or PARITIES[mark.parity].metrics == (metric,))
+        for interval in mark.ranges
+        for end in interval
         if ruler.low <= end <= ruler.high
     ]
 
     x = {"field": "at", "type": "quantitative", "scale": {"domain": [0, 1]}, "axis": _axis(sweep, ruler)}
-    y: Spec = {"field": "rate", "type": "quantitative", "scale": {"zero": False}, "title": None}
+    y: Chart = {"field": "rate", "type": "quantitative", "scale": {"zero": False}, "title": None}
     y["axis"] = {"format": ".3~%", "tickCount": 5, "domain": False, "ticks": False, "labelPadding": 8}
     layers = [
         layer(rules, "rule", {"color": MUTED, "strokeDash": [2, 3]}, x=x),
@@ -108,7 +119,9 @@ def across_alpha(
         layers.append(line | {"name": "cursor"})
     plot = panel(layers, width, min(width * 0.75, 300))
     parts = [_legend(own, metric, named, width, bool(dots), bool(implied)), plot]
-    return {"vconcat": parts + [_strip(marked, ruler, width)] * bool(marked), "spacing": 12}
+    if marked:
+        parts.append(_strip(marked, ruler, width))
+    return {"vconcat": parts, "spacing": 12}
 
 
 _STROKE = {
@@ -131,7 +144,7 @@ def _look(at: int | None) -> dict[str, Any]:
     return {"colour": COLOURS[at], "dash": at % len(DASHES), "weight": 2.2, "shape": SHAPES[at]}
 
 
-def _axis(sweep: Sweep, ruler: Ruler) -> dict[str, Any]:
+def _axis(sweep: SweepRates, ruler: Ruler) -> dict[str, Any]:
     ticks = ruler.ticks()
     labels = ["∞" if value == math.inf else f"{value:,g}" for value in ticks]
     places = [ruler(value) for value in ticks]
@@ -146,61 +159,58 @@ def _axis(sweep: Sweep, ruler: Ruler) -> dict[str, Any]:
 
 
 def _legend(
-    table: SweepTable, metric: str, named: Mapping[Name, int], width: int, dots: bool, today: bool
-) -> Spec:
+    table: RateTable, metric: Metric, named: Mapping[Name, int], width: int, dots: bool, today: bool
+) -> Chart:
     rows = Rows()
-    key = f"Lines: the fair {RATES[metric].title}." + " Symbols: today's." * today
+    key = f"Lines: the fair {metric.title}." + (" Symbols: today's." if today else "")
     rows.write(key, 0, width + 40, MUTED)
     rows.track(4)
-    entries: list[tuple[str, int | None]] = [
-        (group_name(row.group) + " (undefined)" * (set(getattr(row, metric)) == {None}), named[row.group])
-        for row in table.groups
-        if row.group in named
-    ]
-    if others := len(table.groups) - len(named):
-        drawn = len(largest(table.groups)) - len(named)
-        entries.append((f"{drawn} smaller groups{f', of {others:,}' * (drawn < others)}", None))
+    entries: list[tuple[str, int | None]] = []
+    for row in table.groups:
+        if row.group in named:
+            undefined = " (undefined)" if set(row.by_metric[metric.name]) == {None} else ""
+            entries.append((group_name(row.group) + undefined, named[row.group]))
+    others, drawn = len(table.groups) - len(named), min(len(table.groups), MOST_GROUPS) - len(named)
+    if others:
+        entries.append((f"{drawn} smaller groups" + (f", of {others:,}" if drawn < others else ""), None))
     samples = [
         {"x": 0, "end": 36, "middle": 18, "y": rows.write(text, 44, width - 44, INK), **_look(at)}
         for text, at in entries
     ]
     layers = [
         layer(samples, "rule", {}, x=given("x"), x2={"field": "end"}, y=given("y"), **_STROKE),
-        layer(samples[: len(named) * dots], "point", _DOT, x=given("middle"), y=given("y"), **_FILL),
+        layer(samples[: len(named)] if dots else [], "point", _DOT, x=given("middle"), y=given("y"), **_FILL),
     ]
     return panel([*layers, rows.layer()], width, rows.height)
 
 
-# The parity, or None for today; a label; where it lies; and whether it is met there or only nearest.
-Marked = tuple[str | None, str, Sequence["Stretch"], bool]
-
-
-def _marked(table: SweepTable, today: AuditTable | None) -> Iterator[Marked]:
-    if len(table.groups) < 2:
-        return
-    if today and (implied := today.implied_alpha):
-        where = f"{'' if implied.explained else 'none; nearest '}{welfare_words.stretches(implied.ranges)}"
-        yield None, f"Today's group totals: {where}", implied.ranges, implied.explained
-    for key, found in table.parity_alpha.items():
+def _marks(parity_alpha: Mapping[str, ParityAlpha], today: AuditTable | None) -> Iterator[_Mark]:
+    implied = today.implied_alpha if today else None
+    if implied:
+        where = f"{'' if implied.explained else 'none; nearest '}{phrases.alpha_ranges(implied.ranges)}"
+        yield _Mark(None, f"Today's group totals: {where}", implied.ranges, implied.explained)
+    for parity, found in parity_alpha.items():
         nearest = [] if found.closest is None else [(found.closest, found.closest)]
-        where = welfare_words.alpha_cell(found) if nearest else "undefined"
-        yield key, f"{PARITIES[key].title.capitalize()}: {where}", found.ranges or nearest, bool(found.ranges)
+        label = (
+            f"{PARITIES[parity].title.capitalize()}: {phrases.holds_at(found) if nearest else 'undefined'}"
+        )
+        yield _Mark(parity, label, found.ranges or nearest, bool(found.ranges))
 
 
-def _strip(marked: Sequence[Marked], ruler: Ruler, width: int) -> Spec:
+def _strip(marked: Sequence[_Mark], ruler: Ruler, width: int) -> Chart:
     rows = Rows()
-    nearest = " Hollow: the nearest." * any(ranges and not exact for _, _, ranges, exact in marked)
+    nearest = " Hollow: the nearest." if any(mark.ranges and not mark.is_met for mark in marked) else ""
     rows.write(f"Where each holds.{nearest}", 0, width + 40, MUTED)
     rows.track(4)
     tracks: Data = []
     spans: Data = []
-    for _, label, ranges, exact in marked:
+    for _, label, ranges, is_met in marked:
         rows.write(label, 0, width + 20, INK)
         tracks.append({"y": rows.track(20)})
         spans += [
             tracks[-1]
             | {"x": width * ruler(max(low, ruler.low)), "end": width * ruler(min(high, ruler.high))}
-            | {"fill": INK if exact else "white"}
+            | {"fill": INK if is_met else "white"}
             for low, high in ranges
             if low <= ruler.high and high >= ruler.low
         ]

@@ -1,32 +1,17 @@
 """The parts that charts share, as plain Vega-Lite. A name stands above its row and wraps, to fit a phone."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
-from welfair._present.terminal import printable
+from welfair._base.words import printable
 
 MOST_GROUPS = 60  # in one chart
 LINE = 15  # pixels from one line of text to the next
 _LETTER = 6.2  # pixels, generously
 _MOST_LINES = 4
-Spec = dict[str, Any]
+Chart = dict[str, Any]
 Data = list[dict[str, Any]]
-
-
-class _Sized(Protocol):
-    @property
-    def people(self) -> float: ...
-
-
-Row = TypeVar("Row", bound=_Sized)
-
-
-def largest(rows: Sequence[Row], most: int = MOST_GROUPS) -> list[Row]:
-    """In their own order."""
-    return [rows[at] for at in sorted(sorted(range(len(rows)), key=lambda at: -rows[at].people)[:most])]
 
 
 def wrap(text: str, width: float) -> list[str]:
@@ -35,15 +20,15 @@ def wrap(text: str, width: float) -> list[str]:
     return lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 2], "…", lines[-1]]
 
 
-def layer(data: Data, mark: str, look: Spec, **encoding: Any) -> Spec:
+def layer(data: Data, mark: str, look: Chart, **encoding: Any) -> Chart:
     return {"data": {"values": data}, "mark": {"type": mark, **look}, "encoding": encoding}
 
 
-def panel(layers: Sequence[Spec], width: float, height: float) -> Spec:
+def panel(layers: Sequence[Chart], width: float, height: float) -> Chart:
     return {"layer": list(layers), "width": width, "height": max(height, 1)}
 
 
-def given(field: str, kind: str = "quantitative") -> Spec:
+def given(field: str, kind: str = "quantitative") -> Chart:
     """An encoding whose data is already in pixels, or is the colour or shape itself."""
     return {"field": field, "type": kind, "scale": None}
 
@@ -63,7 +48,8 @@ class Rows:
             self.height += LINE
         if not beside:
             return first
-        self.height += LINE * (_LETTER * len(lines[-1] + beside) > width)
+        if _LETTER * len(lines[-1] + beside) > width:
+            self.height += LINE
         return self.height - LINE / 2
 
     def track(self, height: float) -> float:
@@ -71,10 +57,10 @@ class Rows:
         self.height += height
         return self.height - height + 8
 
-    def layer(self) -> Spec:
+    def layer(self) -> Chart:
         return texts(self._texts, align="left")
 
 
-def texts(data: Data, **look: Any) -> Spec:
+def texts(data: Data, **look: Any) -> Chart:
     place = {"x": given("x"), "y": given("y"), "color": given("colour", "nominal")}
     return layer(data, "text", look, text={"field": "text", "type": "nominal"}, **place)

@@ -1,31 +1,25 @@
 """One rate for each group, with its interval and the four-fifths line."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from welfair._parity.metrics import COMPARED, RATES
-from welfair._present.charts.layout import Data, Rows, Spec, given, largest, layer, panel, texts
+from welfair._parity import metrics
+from welfair._parity.metrics import SELECTION_RATE, Metric
+from welfair._parity.table import GroupRates, ParityTable
+from welfair._present.charts.layout import MOST_GROUPS, Chart, Data, Rows, given, layer, panel, texts
 from welfair._present.charts.style import COLOURS, GRID, INK, MUTED
-from welfair._present.formats import group_name, percent
-from welfair._present.sentences.parity import fraction
-
-if TYPE_CHECKING:
-    from welfair._parity.table import ParityTable
+from welfair._present.formats import fraction, group_name, largest, percent
 
 _FEW = 12  # groups; with more, the eye needs them ranked and a printed page needs them in parts
 _PART = 8
 
 
-def in_parts(table: ParityTable, metric: str, width: int) -> list[Spec]:
+def in_parts(table: ParityTable, metric: Metric, width: int) -> list[Chart]:
     """The same chart in parts that each fit a printed page."""
-    groups = len(largest(table.groups))
+    groups = len(largest(table.groups, MOST_GROUPS))
     size = _FEW if groups <= _FEW else _PART
     return [rates_by_group(table, metric, width, slice(at, at + size)) for at in range(0, groups, size)]
 
 
-def rates_by_group(table: ParityTable, metric: str, width: int, part: slice = slice(None)) -> Spec:
-    shown, line = largest(table.groups), _four_fifths(table, metric)
+def rates_by_group(table: ParityTable, metric: Metric, width: int, part: slice = slice(None)) -> Chart:
+    shown, line = largest(table.groups, MOST_GROUPS), _four_fifths(table, metric)
     if len(shown) > _FEW:
         shown.sort(key=lambda row: row.selection_rate.value or 0)
     rows = Rows()
@@ -33,22 +27,22 @@ def rates_by_group(table: ParityTable, metric: str, width: int, part: slice = sl
         rows.write(f"From the {len(shown)} largest of {len(table.groups):,} groups", 0, width, MUTED)
         rows.track(6)
     dashes = "" if line is None else f" Dashes: {percent(line)}, 4/5 of the reference."
-    rows.write(f"{RATES[metric].title.capitalize()}.{dashes}", 0, width + 50, MUTED)
+    rows.write(f"{metric.title.capitalize()}.{dashes}", 0, width + 50, MUTED)
     rows.track(8)
     marks: Data = []
     figures: Data = []
     for row in shown[part]:
-        rate = getattr(row, metric)
-        below = metric == COMPARED[0] and bool(row.below_four_fifths)
-        label = group_name(row.group) + " *" * row.small + " (reference)" * (row.group == table.reference)
-        figure = "undefined" if rate.value is None else "! " * below + fraction(rate)
+        rate = row.by_metric[metric.name]
+        below = metric is SELECTION_RATE and bool(row.below_four_fifths)
+        label = _label(row, is_reference=row.group == table.reference)
+        figure = "undefined" if rate.value is None else ("! " if below else "") + fraction(rate)
         level = rows.write(label, 0, width, INK, beside=figure)
         figures.append({"text": figure, "x": width, "y": level, "colour": INK if below else MUTED})
         if rate.value is None:
             rows.write(f"No rate: {rate.reason}.", 0, width, MUTED)
             rows.track(9)
             continue
-        colour = COLOURS[below]
+        colour = COLOURS[1 if below else 0]
         marks.append(
             {"group": group_name(row.group), "rate": rate.value, "low": rate.low, "high": rate.high}
             | {"y": rows.track(25), "colour": colour, "fill": "white" if row.small else colour}
@@ -82,8 +76,12 @@ def rates_by_group(table: ParityTable, metric: str, width: int, part: slice = sl
     return panel(layers, width, rows.height - 4)
 
 
-def _four_fifths(table: ParityTable, metric: str) -> float | None:
-    if metric not in COMPARED or len(table.groups) < 2:
+def _label(row: GroupRates, *, is_reference: bool) -> str:
+    return group_name(row.group) + (" *" if row.small else "") + (" (reference)" if is_reference else "")
+
+
+def _four_fifths(table: ParityTable, metric: Metric) -> float | None:
+    if metric.name not in metrics.compared() or len(table.groups) < 2:
         return None
-    rate = next(getattr(row, metric).value for row in table.groups if row.group == table.reference)
+    rate = table.row(table.reference).by_metric[metric.name].value
     return 0.8 * rate if rate else None

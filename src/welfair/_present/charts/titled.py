@@ -1,67 +1,61 @@
-"""The charts of an audit and of a sweep. Users' text goes into them only as data."""
+"""The charts of an audit and of a sweep as Altair objects, each with its title and notes."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import altair as alt
 
-from welfair._base.errors import InputError, listing, suggestion
-from welfair._parity.metrics import COMPARED, RATES
+from welfair._base.errors import InputError
+from welfair._base.mentions import arg
+from welfair._base.words import listing, suggestion
+from welfair._parity import metrics
+from welfair._parity.metrics import SELECTION_RATE, ByMetric, Metric
 from welfair._present.charts import style
 from welfair._present.charts.across_alpha import across_alpha
-from welfair._present.charts.layout import Spec, wrap
+from welfair._present.charts.layout import Chart, wrap
 from welfair._present.charts.rates import rates_by_group
 from welfair._present.formats import count
-from welfair._present.sentences import welfare as welfare_words
-from welfair._present.sentences.parity import MEANINGS
-
-if TYPE_CHECKING:
-    from welfair._results.audit import Audit
-    from welfair._results.sweep import Sweep
+from welfair._present.sentences import phrases
+from welfair._results.audit import AuditResult
+from welfair._results.sweep import ParityAlphas, SweepRates
 
 WIDTH = 560
-T = TypeVar("T")
 
 
-def audit_chart(audit: Audit, metric: str, table: int) -> alt.TopLevelMixin:
-    own = _pick(audit.tables, table)
-    _check(metric, [*RATES, "fair_rate"])
-    by = " and ".join(own.by)
-    if metric == "fair_rate":
-        curves = dense(audit.sweep([0.0, float("inf")]))
-        chart = across_alpha(curves, COMPARED[0], table, WIDTH, today=own)
-        notes = [welfare_words.ALPHA, welfare_words.assumptions(curves.utilities)]
-        return _titled(chart, f"Fair selection rate by {by}", notes)
-    if any(getattr(row, metric) is None for row in own.groups):
-        raise _needs_labels(metric)
-    meaning = f"{MEANINGS[metric].capitalize()}. " if metric in MEANINGS else ""
-    notes = [f"{meaning}Lines are 95% intervals."]
-    notes += [f"* under {audit.min_group} people."] * any(row.small for row in own.groups)
-    return _titled(rates_by_group(own, metric, WIDTH), f"{RATES[metric].title.capitalize()} by {by}", notes)
+def rates_chart(audit: AuditResult, metric: str, table: int) -> alt.TopLevelMixin:
+    _check_position(table, len(audit.tables))
+    own = audit.tables[table]
+    measured = _metric(metric, metrics.reported(), own.groups, also=["fair_rate"])
+    notes = [f"{measured.meaning.capitalize()}. Lines are 95% intervals."]
+    if any(row.small for row in own.groups):
+        notes.append(f"* under {audit.min_group} people.")
+    title = f"{measured.title.capitalize()} by {' and '.join(own.by)}"
+    return _titled(rates_by_group(own, measured, WIDTH), title, notes)
 
 
-def sweep_chart(sweep: Sweep, metric: str, table: int) -> alt.TopLevelMixin:
-    own = _pick(sweep.tables, table)
-    _check(metric, COMPARED)
-    if any(getattr(row, metric) is None for row in own.groups):
-        raise _needs_labels(metric)
-    notes = [f"Filling {count(sweep.places)} places by {sweep.function}."]
-    notes += [welfare_words.ALPHA] * (sweep.parameter == "alpha") + [
-        welfare_words.assumptions(sweep.utilities)
-    ]
-    title = f"Fair {RATES[metric].title} by {' and '.join(own.by)}"
-    return _titled(across_alpha(dense(sweep), metric, table, WIDTH), title, notes)
+def fair_rate_chart(audit: AuditResult, curves: SweepRates, table: int) -> alt.TopLevelMixin:
+    _check_position(table, len(audit.tables))
+    own = audit.tables[table]
+    chart = across_alpha(curves, table, own.parity_alpha or {}, SELECTION_RATE, WIDTH, today=own)
+    notes = [phrases.ALPHA, phrases.assumptions(curves.utilities)]
+    return _titled(chart, f"Fair selection rate by {' and '.join(own.by)}", notes)
 
 
-def dense(sweep: Sweep) -> Sweep:
-    """With the alphas in between that the search for parity visits anyway, so that they cost nothing."""
-    low, high = min(sweep.alphas), max(sweep.alphas)
-    return sweep.at(sorted({*sweep.alphas, *(float(at) for at in sweep._path.scan if low < at < high)}))
+def sweep_chart(
+    curves: SweepRates, parity_alphas: ParityAlphas, metric: str, table: int
+) -> alt.TopLevelMixin:
+    _check_position(table, len(curves.tables))
+    own = curves.tables[table]
+    measured = _metric(metric, metrics.compared(), own.groups)
+    notes = [f"Filling {count(curves.places)} places by {curves.function}."]
+    if curves.parameter == "alpha":
+        notes.append(phrases.ALPHA)
+    notes.append(phrases.assumptions(curves.utilities))
+    chart = across_alpha(curves, table, parity_alphas[table], measured, WIDTH)
+    return _titled(chart, f"Fair {measured.title} by {' and '.join(own.by)}", notes)
 
 
-def _titled(chart: Spec, title: str, notes: Sequence[str]) -> alt.TopLevelMixin:
+def _titled(chart: Chart, title: str, notes: Sequence[str]) -> alt.TopLevelMixin:
     subtitle = [line for note in notes for line in wrap(note, WIDTH + 60)]
     heading = {"text": wrap(title, WIDTH * 0.75), "subtitle": subtitle, "offset": 16}
     kind = alt.LayerChart if "layer" in chart else alt.VConcatChart
@@ -69,24 +63,25 @@ def _titled(chart: Spec, title: str, notes: Sequence[str]) -> alt.TopLevelMixin:
     return finished
 
 
-def _pick(tables: Sequence[T], table: int) -> T:
-    if isinstance(table, bool) or table not in range(-len(tables), len(tables)) or isinstance(table, float):
+def _check_position(table: int, tables: int) -> None:
+    if isinstance(table, bool | float) or table not in range(-tables, tables):
         raise InputError(
-            f'table is "{table}". Give a position from 0 to {len(tables) - 1}: there is a table for each '
-            "group column, then one for their intersection."
-        )
-    return tables[table]
-
-
-def _check(metric: str, known: Collection[str]) -> None:
-    if metric not in known:
-        raise InputError(
-            f'There is no chart of "{metric}".{suggestion(str(metric), known)} Give one of {listing(known)}.'
+            f'table is "{table}". Give a position from 0 to {tables - 1}: there is a table for each group column, '
+            "then one for their intersection.",
+            "table",
         )
 
 
-def _needs_labels(metric: str) -> InputError:
-    return InputError(
-        f"The {RATES[metric].title} needs labels for the selected and the rejected. Give --qualified, or "
-        'plot "selection_rate".'
-    )
+def _metric(
+    name: str, known: Mapping[str, Metric], rows: Sequence[ByMetric[Any]], also: Collection[str] = ()
+) -> Metric:
+    if name not in known:
+        choices = [*known, *also]
+        hint = f"{suggestion(str(name), choices)} Give one of {listing(choices)}."
+        raise InputError(f'There is no chart of "{name}".{hint}', "metric")
+    if any(name not in row.by_metric for row in rows):
+        raise InputError(
+            f"The {known[name].title} needs labels for the selected and the rejected. Give {arg('qualified')}, or "
+            'plot "selection_rate".'
+        )
+    return known[name]

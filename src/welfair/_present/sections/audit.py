@@ -1,110 +1,90 @@
-"""An audit as a document: the findings first, then the tables behind them."""
+"""An audit's outline: the findings first, then the figures behind them. To add a section, add it to `outline`."""
 
-from __future__ import annotations
+from welfair._base.words import persons
+from welfair._present.elements import Bullets, Code, Element, Heading, Paragraph, Section
+from welfair._present.sections import ll144, methods, parity, welfare
+from welfair._present.sentences import phrases
+from welfair._present.sentences.say import say
+from welfair._results.audit import AuditResult, AuditTable, Check
+from welfair._results.findings import Finding, Topic
 
-import shlex
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
-
-from welfair._base.errors import persons
-from welfair._present.charts.layout import largest
-from welfair._present.elements import Block, Bullets, Code, Document, Heading, Paragraph
-from welfair._present.sections import parity as audit_tables
-from welfair._present.sentences import parity as findings
-from welfair._present.sentences import welfare as welfare_words
-
-if TYPE_CHECKING:
-    from welfair._results.audit import Audit, AuditTable
-
-MOST_ROWS = 60  # groups shown in a printed table
+MOST_PRINTED = 60  # groups of one table, in a terminal or a notebook
 
 
-def document(audit: Audit) -> Document:
-    blocks = [*_opening(audit), *_findings(audit)]
-    if audit.notes:
-        blocks += [Heading("Notes"), Bullets(audit.notes)]
-    if audit.welfare:
-        blocks += [
-            welfare_words.welfare_table(audit.welfare),
-            Paragraph(f"Welfare is {audit.welfare.measure}.", quiet=True),
-        ]
-    for table in audit.tables:
-        blocks += _details(audit, table)
-    blocks += [block for each in audit.ll144 or () for block in audit_tables.ll144(each)]
-    blocks.append(Paragraph(audit_tables.METHODS, quiet=True))
-    if not audit.welfare:
-        blocks.append(Paragraph(welfare_words.WITHOUT_UTILITIES, quiet=True))
-    return [*blocks, *audit_tables.checks(audit)]
-
-
-def brief(audit: Audit) -> Document:
-    """The findings and the cost of each parity, then how to get the rest."""
+def outline(audit: AuditResult, most_groups: int | None = None) -> list[Section]:
     return [
-        *_opening(audit),
-        *_findings(audit),
-        welfare_words.cost_table(audit.tables[0]),
-        Paragraph(findings.informative(audit.tables[0]) or "", quiet=True),
-        Heading("The same with every table, after welfair demo --output loans.csv"),
-        Code(command(audit._record.arguments, "loans.csv")),
+        _findings(audit),
+        *(
+            parity.section(audit, table, _later(audit, table, "parity"), most_groups)
+            for table in audit.tables
+        ),
+        *ll144.sections(audit),
+        *welfare.sections(audit, [_later(audit, table, "welfare") for table in audit.tables]),
+        methods.section(audit),
     ]
 
 
-def command(arguments: Mapping[str, Any], file: str) -> str:
-    """The command line for these arguments, in lines that a shell will join."""
-    lines = [f"welfair audit {shlex.quote(file)}"]
-    for argument, given in arguments.items():
-        flag = "--" + argument.replace("_", "-")
-        values = [f"{key}={value}" for key, value in given.items()] if isinstance(given, dict) else given
-        for value in values if isinstance(values, list | tuple) else [values]:
-            text = "YOUR_FUNCTION" if callable(value) else str(value)
-            word = flag if value is True else f"{flag}{'=' if text[:1] == '-' else ' '}{shlex.quote(text)}"
-            if len(lines[-1]) + len(word) > 77:
-                lines.append(" ")
-            lines[-1] += f" {word}"
-    return " \\\n".join(lines)
+def printed(audit: AuditResult) -> list[Section]:
+    return [_opening(audit), *outline(audit, MOST_PRINTED)]
 
 
-def _opening(audit: Audit) -> Document:
-    assumed = f" {welfare_words.assumptions(audit.utilities)}" if audit.utilities else ""
+def brief(audit: AuditResult, command: str) -> list[Section]:
+    """The demo's: the findings and the cost of each parity, then how to get the rest."""
+    (table,) = audit.tables
+    costs: list[Element] = [welfare.cost_table(table), Paragraph(parity.informative(table) or "", quiet=True)]
     return [
-        Heading(f"Audit of {audit._record.origin.name}: {persons(audit.people)}"),
-        Paragraph(findings.rules(audit) + assumed, quiet=True),
+        _opening(audit),
+        _findings(audit),
+        Section("", costs),
+        Section("The same with every table, after welfair demo --output loans.csv", [Code(command)]),
     ]
 
 
-def _findings(audit: Audit) -> Iterator[Block]:
-    for table in audit.tables:
-        yield Heading(f"Findings by {' and '.join(table.by)}")
-        yield Bullets(findings.parity_findings(table))
+def _opening(audit: AuditResult) -> Section:
+    """A page has its headline and key figures here."""
+    rules = phrases.audit_rules(audit.rules)
+    if audit.utilities:
+        rules += f" {phrases.assumptions(audit.utilities)}"
+    return Section(f"Audit of {audit.origin.name}: {persons(audit.people)}", [Paragraph(rules, quiet=True)])
+
+
+def _findings(audit: AuditResult) -> Section:
+    shown = [table for table in audit.tables if table.groups] or audit.tables[:1]
+    elements: list[Element] = []
+    for table in shown:
+        leading = [*_leading(audit, table, "parity"), *audit.findings_on(table.by, "strata")]
+        elements += [Heading(f"By {' and '.join(table.by)}"), Bullets(list(map(say, leading)))]
     if audit.welfare:
-        sentences = list(welfare_words.welfare_findings(audit.welfare))
-        for table in audit.tables:
+        sentences = list(map(say, audit.findings_on((), "welfare")))
+        for table in shown:
             lead = f"By {' and '.join(table.by)}: " if len(audit.tables) > 1 else ""
-            sentences += [lead + sentence for sentence in welfare_words.table_findings(table, audit.welfare)]
-        yield from (Heading("Welfare"), Bullets(sentences), Paragraph(welfare_words.ALPHA, quiet=True))
+            sentences += [lead + say(finding) for finding in _leading(audit, table, "welfare")]
+        elements += [
+            Heading("What the decisions did for people"),
+            Bullets(sentences),
+            Paragraph(phrases.ALPHA, quiet=True),
+        ]
+    if audit.notes:
+        elements += [Heading("Notes on the data"), Bullets(audit.notes)]
+    if audit.checks:
+        elements += [Heading("Required"), Bullets(list(map(_check, audit.checks)))]
+    return Section("Findings", elements, "findings", "Findings")
 
 
-def _details(audit: Audit, table: AuditTable) -> Iterator[Block]:
-    yield Heading(f"By {' and '.join(table.by)}")
-    rows = largest(table.groups, MOST_ROWS)
-    yield audit_tables.selection_table(table, rows)
-    cut_short = f"the {MOST_ROWS} largest of {len(table.groups):,} groups; --json has all"
-    yield from audit_tables.key(rows, audit.min_group, cut_short if len(rows) < len(table.groups) else None)
-    if len(rows) > 1:
-        yield audit_tables.tests_table(table, rows)
-    if table.informative:
-        yield audit_tables.label_table(rows)
-    yield from audit_tables.bounds_tables(rows)
-    if len(rows) > 1:
-        yield audit_tables.parity_table(table)
-    if advice := findings.informative(table):
-        yield Paragraph(advice, quiet=True)
-    if table.within:
-        yield from audit_tables.strata_table(table.within, audit.min_group)
-    if len(rows) > 1 and (table.parity_cost or table.parity_alpha):
-        yield welfare_words.cost_table(table)
-        if notes := list(welfare_words.cost_notes(table)):
-            yield Bullets(notes)
-        if factors := welfare_words.factor_table(table):
-            yield factors
-            yield from (Paragraph(note, quiet=True) for note in welfare_words.factor_notes(table))
+def _leading(audit: AuditResult, table: AuditTable, topic: Topic) -> list[Finding]:
+    """With several tables, only each one's first finding is at the top, and the rest are with its figures."""
+    findings = audit.findings_on(table.by, topic)
+    return findings if len(audit.tables) == 1 else findings[:1]
+
+
+def _later(audit: AuditResult, table: AuditTable, topic: Topic) -> list[str]:
+    return list(map(say, audit.findings_on(table.by, topic)[len(_leading(audit, table, topic)) :]))
+
+
+def _check(check: Check) -> str:
+    by = f" by {' and '.join(check.by)}" if check.by else ""
+    if check.value is None:
+        outcome = f"is undefined: {check.reason}"
+    else:
+        outcome = f"({check.value:.6g})" if isinstance(check.value, float) else f"({check.value})"
+    return f"{'Met' if check.passed else 'FAILED'}: {check.condition}{by} {outcome}."

@@ -1,213 +1,244 @@
-"""The tables of an audit, which the terminal and the report share."""
-
-from __future__ import annotations
+"""Who was selected, in one table of an audit."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from welfair._base.errors import persons
-from welfair._parity.metrics import COMPARED, PARITIES, RATES
-from welfair._present.elements import Bullets, Document, Heading, Paragraph, Table
-from welfair._present.formats import UNDEFINED, count, decimal, group_name, p_value, percent, points, ratio
-from welfair._present.sentences import parity as findings
-
-if TYPE_CHECKING:
-    from welfair._parity.ll144 import BiasAudit
-    from welfair._parity.strata import Within
-    from welfair._parity.table import Estimate, GroupRates
-    from welfair._results.audit import Audit, AuditTable
-    from welfair._verbs.audit.gate import Check
-
-METHODS = (
-    "Intervals are Wilson's for rates, Newcombe's for differences and Koopman's for ratios. Verdicts come "
-    "from a chi-square test over all groups, and pairs from Fisher's exact test where counts are small. "
-    "A gap's interval is for the two groups furthest apart, so it can reach 0 though others show a gap. "
-    "The two-standard-deviation test (! at 2 or more) is the pooled z. The shortfall is the places that a "
-    "group lacks at the overall rate."
+from welfair._parity import metrics
+from welfair._parity.gaps import Parity
+from welfair._parity.metrics import PARITIES, Metric
+from welfair._parity.strata import Within
+from welfair._parity.table import GroupRates
+from welfair._present import cells
+from welfair._present.elements import (
+    Bullets,
+    Column,
+    Element,
+    Heading,
+    OnPage,
+    Paragraph,
+    ParityCharts,
+    Section,
+    Table,
 )
+from welfair._present.formats import (
+    count,
+    decimal,
+    fraction,
+    group_name,
+    largest,
+    p_value,
+    percent,
+    ratio,
+    series,
+)
+from welfair._results.audit import AuditResult, AuditTable
+
+_METRICS_ACROSS = 3  # with their intervals, in 80 columns
+
+
+def section(
+    audit: AuditResult, table: AuditTable, findings: Sequence[str], most_groups: int | None
+) -> Section:
+    title = f"Who was selected, by {' and '.join(table.by)}"
+    elements = list(_elements(table, findings, audit.min_group, most_groups))
+    if table is audit.tables[0]:
+        return Section(title, elements, "parity", "Who was selected")
+    return Section(title, elements)
+
+
+def _elements(
+    table: AuditTable, findings: Sequence[str], min_group: int, most_groups: int | None
+) -> Iterator[Element]:
+    if not table.groups:
+        yield Paragraph("There is no group to show.")
+        return
+    rows = largest(table.groups, most_groups or len(table.groups))
+    yield OnPage([ParityCharts(table), _chart_key(rows, min_group)])
+    if findings:
+        yield from (OnPage([Heading("More findings")]), Bullets(findings))
+    yield from (OnPage([Heading("The figures")]), _selection_table(table, rows))
+    cut_short = f"the {len(rows)} largest of {len(table.groups):,} groups; --json has all"
+    yield from _key(rows, min_group, *([cut_short] if len(rows) < len(table.groups) else []))
+    yield from _label_tables(rows)
+    yield from _bounds_tables(rows)
+    if len(rows) > 1:
+        yield from (OnPage([Heading("The tests")]), _parity_table(table), _tests_table(table, rows))
+    advice = informative(table)
+    if advice:
+        yield from (OnPage([Heading("Which metrics are informative here")]), Paragraph(advice, quiet=True))
+    if table.within and table.within.strata:
+        yield from (OnPage([Heading(f"Within each {table.within.by}")]), _strata_table(table.within))
+        yield from _key([row for stratum in table.within.strata for row in stratum.groups], min_group)
+
+
+def informative(table: AuditTable) -> str | None:
+    """The paper's advice on which metric to read, if its assumption holds here."""
+    found = table.informative
+    if not found or found.rho is None or found.ordering is None:
+        return None
+    rho = f"{decimal(found.rho)} people were selected for each one qualified (rho)"
+    order = f"{decimal(found.ordering)} on a scale where 1 is always and 0 is chance"
+    if not found.assumption_holds:
+        unordered = f"The qualified do not reliably come first ({order})"
+        return f"{rho}. {unordered}, so no metric can be set aside on that ground."
+    idle = series(PARITIES[key].title for key in found.uninformative)
+    return f"{rho}, and the qualified nearly always come first ({order}). So {idle} can say little here."
+
+
+def _selection_table(table: AuditTable, rows: Sequence[GroupRates]) -> Table:
+    def impact(row: GroupRates) -> cells.Flagged | None:
+        return (
+            None if row.group == table.reference else cells.Flagged(row.impact_ratio, row.below_four_fifths)
+        )
+
+    columns: list[Column[GroupRates]] = [
+        Column("Group", _label),
+        Column("People", lambda row: row.people, count),
+        Column("Selected", lambda row: row.selected, count),
+        Column("Rate\n(95%)", lambda row: row.selection_rate, cells.rate_with_interval),
+        Column("Impact ratio\n(95%)", impact, cells.impact_with_interval),
+    ]
+    if any(row.fair_rate is not None for row in rows):
+        columns.append(Column("Fair\nrate", lambda row: row.fair_rate, percent))
+    return Table.of(rows, columns)
+
+
+def _tests_table(table: AuditTable, rows: Sequence[GroupRates]) -> Table:
+    def z(row: GroupRates) -> cells.Flagged:
+        return cells.Flagged(row.z, row.beyond_two_standard_deviations)
+
+    columns: list[Column[GroupRates]] = [
+        Column("Against the\nreference", _label),
+        Column(
+            "Difference,\npoints (95%)",
+            lambda row: row.selection_gap.difference,
+            cells.difference_with_interval,
+        ),
+        Column("Two-SD\ntest (z)", z, lambda z: z.mark + decimal(z.value, 1)),
+        Column("p", lambda row: row.selection_gap.p_value, p_value),
+        Column("p, all\npairs", lambda row: row.selection_gap.adjusted_p_value, p_value),
+        Column("Short-\nfall", lambda row: row.shortfall, count),
+    ]
+    return Table.of([row for row in rows if row.group != table.reference and row.people], columns)
+
+
+def _label_tables(rows: Sequence[GroupRates]) -> Iterator[Table]:
+    def column(metric: Metric) -> Column[GroupRates]:
+        return Column(
+            _heading(metric, "(95%)"), lambda row: row.by_metric[metric.name], cells.rate_with_interval
+        )
+
+    for some in _label_metrics(rows):
+        yield Table.of(rows, [Column("Group", _label), *map(column, some)])
+
+
+def _bounds_tables(rows: Sequence[GroupRates]) -> Iterator[Table]:
+    """What missing labels and unknown groups leave open."""
+
+    def column(metric: Metric) -> Column[GroupRates]:
+        return Column(_heading(metric), lambda row: row.by_metric[metric.name].bounds, cells.percent_bounds)
+
+    unlabelled = [row for row in rows if row.unlabelled]
+    labels: list[Column[GroupRates]] = [
+        Column("Whatever the\nmissing labels", _label),
+        Column("Missing", lambda row: row.unlabelled, count),
+    ]
+    for some in _label_metrics(unlabelled):
+        yield Table.of(unlabelled, [*labels, *map(column, some)])
+    open_ratios = [row for row in rows if row.impact_ratio.bounds]
+    if open_ratios:
+        bounds: Column[GroupRates] = Column(
+            "Impact ratio", lambda row: row.impact_ratio.bounds, cells.ratio_bounds
+        )
+        yield Table.of(open_ratios, [Column("Wherever people of\nunknown group belong", _label), bounds])
+
+
+class _Gap(NamedTuple):
+    title: str
+    gap: Parity
+
+
+def _parity_table(table: AuditTable) -> Table:
+    rows = []
+    for name, parity in table.parity.items():
+        rows.append(_Gap(PARITIES[name].title.capitalize(), parity))
+        if table.leaves_out_small(parity):
+            rows.append(_Gap("  large groups", parity.leading))
+    columns: list[Column[_Gap]] = [
+        Column("Parity", lambda row: row.title),
+        Column("Verdict", lambda row: row.gap.verdict, _verdict),
+        Column("Gap, points (95%)", lambda row: row.gap, cells.gap_with_interval),
+        Column("Ratio", lambda row: row.gap.ratio, ratio),
+        Column("p", lambda row: row.gap.p_value, p_value),
+    ]
+    return Table.of(rows, columns, labels=2)
+
+
+class _InStratum(NamedTuple):
+    stratum: str  # empty after a stratum's first row, as is its verdict
+    verdict: str
+    row: GroupRates
+
+
+def _strata_table(within: Within) -> Table:
+    rows = []
+    for stratum in within.strata:
+        name, verdict = group_name([stratum.stratum]), stratum.parity["demographic_parity"].verdict
+        rows += [_InStratum(name, verdict, row) for row in stratum.groups[:1]]
+        rows += [_InStratum("", "", row) for row in stratum.groups[1:]]
+
+    def impact(each: _InStratum) -> cells.Flagged:
+        return cells.Flagged(each.row.impact_ratio.value, each.row.below_four_fifths)
+
+    columns: list[Column[_InStratum]] = [
+        Column(within.by, lambda each: each.stratum),
+        Column("Group", lambda each: _label(each.row)),
+        Column("Selected", lambda each: each.row.selection_rate, fraction),
+        Column("Impact ratio", impact, lambda impact: impact.mark + ratio(impact.value)),
+        Column("Verdict", lambda each: each.verdict, _verdict),
+    ]
+    return Table.of(rows, columns, labels=2)
+
+
+def _key(rows: Sequence[GroupRates], min_group: int, *remarks: str) -> Iterator[Paragraph]:
+    """What the marks in a table of these rows mean."""
+    parts = []
+    if any(row.small for row in rows):
+        parts.append(f"* under {min_group} people")
+    if any(row.below_four_fifths for row in rows):
+        parts.append("! below four-fifths of the reference")
+    if parts or remarks:
+        yield Paragraph("; ".join([*parts, *remarks]) + ".", quiet=True)
+
+
+def _chart_key(rows: Sequence[GroupRates], min_group: int) -> Paragraph:
+    parts = ["Lines through the dots are 95% intervals"]
+    if any(row.below_four_fifths for row in rows):
+        parts.append("! and a diamond: selected at under four-fifths of the reference's rate")
+    if any(row.small for row in rows):
+        parts.append(f"* and a hollow mark: under {min_group} people")
+    return Paragraph("; ".join(parts) + ".", quiet=True)
+
+
+def _label_metrics(rows: Sequence[GroupRates]) -> list[list[Metric]]:
+    """The compared metrics that rest on labels, if these rows have them, as many to a list as fit a table."""
+    shown = [
+        each
+        for each in metrics.compared().values()
+        if each.needs_labels and rows and each.name in rows[0].by_metric
+    ]
+    return [shown[at : at + _METRICS_ACROSS] for at in range(0, len(shown), _METRICS_ACROSS)]
+
+
+def _heading(metric: Metric, *more: str) -> str:
+    words = [*metric.title.capitalize().split(), *more]
+    first = max(len(metric.title.split()) - 1, 1)
+    return "\n".join(filter(None, [" ".join(words[:first]), " ".join(words[first:])]))
 
 
 def _label(row: GroupRates) -> str:
-    return group_name(row.group) + "*" * row.small
+    return group_name(row.group) + ("*" if row.small else "")
 
 
-def with_interval(rate: Estimate | None) -> str:
-    if not rate or rate.value is None:
-        return UNDEFINED
-    digits = 0 if (rate.high or 0) - (rate.low or 0) >= 0.02 else 1
-    return f"{percent(rate.value)} ({percent(rate.low, digits)[:-1]}-{percent(rate.high, digits)[:-1]})"
-
-
-def selection_table(table: AuditTable, rows: Sequence[GroupRates]) -> Table:
-    def impact(row: GroupRates) -> str:
-        value = row.impact_ratio
-        if row.group == table.reference or value.value is None:
-            return "reference" if row.group == table.reference else UNDEFINED
-        return f"{'! ' * bool(row.below_four_fifths)}{ratio(value.value)} ({decimal(value.low)}-{decimal(value.high)})"
-
-    fair = any(row.fair_rate is not None for row in rows)
-    return Table(
-        ["Group", "People", "Selected", "Rate\n(95%)", "Impact ratio\n(95%)", *["Fair\nrate"] * fair],
-        [
-            [
-                _label(row),
-                count(row.people),
-                count(row.selected),
-                with_interval(row.selection_rate),
-                impact(row),
-                *[percent(row.fair_rate)] * fair,
-            ]
-            for row in rows
-        ],
-    )
-
-
-def tests_table(table: AuditTable, rows: Sequence[GroupRates]) -> Table:
-    def cells(row: GroupRates) -> list[str]:
-        test = row.against_reference["selection_rate"]
-        gap = f"{points(test.difference.value)} ({points(test.difference.low)} to {points(test.difference.high)})"
-        deviations = f"{'! ' * bool(row.beyond_two_standard_deviations)}{decimal(row.z, 1)}"
-        return [
-            _label(row),
-            gap,
-            deviations,
-            p_value(test.p_value),
-            p_value(test.adjusted_p_value),
-            count(row.shortfall),
-        ]
-
-    header = [
-        "Against the\nreference",
-        "Difference,\npoints (95%)",
-        "Two-SD\ntest (z)",
-        "p",
-        "p, all\npairs",
-        "Short-\nfall",
-    ]
-    return Table(header, [cells(row) for row in rows if row.group != table.reference and row.people])
-
-
-def label_table(rows: Sequence[GroupRates]) -> Table:
-    header = [
-        f"{RATES[rate].title.capitalize().replace(' rate', '')}\n{'rate ' * ('rate' in rate)}(95%)"
-        for rate in COMPARED[1:]
-    ]
-    return Table(
-        ["Group", *header],
-        [[_label(row), *(with_interval(getattr(row, rate)) for rate in COMPARED[1:])] for row in rows],
-    )
-
-
-def bounds_tables(rows: Sequence[GroupRates]) -> Iterator[Table]:
-    """What missing labels and unknown groups leave open."""
-    if unlabelled := [row for row in rows if row.unlabelled]:
-        spans = [[getattr(row, rate).bounds for rate in COMPARED[1:]] for row in unlabelled]
-        yield Table(
-            [
-                "Whatever the\nmissing labels",
-                "Missing",
-                "True positive\nrate",
-                "False positive\nrate",
-                "Precision",
-            ],
-            [
-                [
-                    _label(row),
-                    count(row.unlabelled or 0),
-                    *("-".join(percent(end, 0) for end in span or ()) or UNDEFINED for span in own),
-                ]
-                for row, own in zip(unlabelled, spans)
-            ],
-        )
-    if open_ratios := [(row, row.impact_ratio.bounds) for row in rows if row.impact_ratio.bounds]:
-        yield Table(
-            ["Wherever people of\nunknown group belong", "Impact ratio"],
-            [[_label(row), " to ".join(map(ratio, span))] for row, span in open_ratios],
-        )
-
-
-def parity_table(table: AuditTable) -> Table:
-    rows = []
-    for key, parity in table.parity.items():
-        scopes = {PARITIES[key].title.capitalize(): parity}
-        if (
-            parity.large_groups
-            and parity.large_groups.verdict != "undefined"
-            and any(row.small for row in table.groups)
-        ):
-            scopes["  large groups"] = parity.large_groups
-        for title, gap in scopes.items():
-            span = gap.difference_interval
-            difference = points(gap.difference) + (
-                f" ({points(span.low)}-{points(span.high)})" if span else ""
-            )
-            rows.append(
-                [title, gap.verdict.replace("_", " "), difference, ratio(gap.ratio), p_value(gap.p_value)]
-            )
-    return Table(["Parity", "Verdict", "Gap, points (95%)", "Ratio", "p"], rows, labels=2)
-
-
-def strata_table(within: Within, min_group: int) -> Document:
-    rows = [
-        [
-            "" if at else group_name([stratum.stratum]),
-            _label(row),
-            findings.fraction(row.selection_rate),
-            "! " * bool(row.below_four_fifths) + ratio(row.impact_ratio.value),
-            "" if at else stratum.parity["demographic_parity"].verdict.replace("_", " "),
-        ]
-        for stratum in within.strata
-        for at, row in enumerate(stratum.groups)
-    ]
-    table = Table([within.by, "Group", "Selected", "Impact ratio", "Verdict"], rows, labels=2)
-    return [table, *key([row for stratum in within.strata for row in stratum.groups], min_group)]
-
-
-def key(rows: Sequence[GroupRates], min_group: int, remark: str | None = None) -> Document:
-    """What the marks in a table of these rows mean."""
-    parts = [f"* under {min_group} people"] * any(row.small for row in rows)
-    parts += ["! below four-fifths of the reference"] * any(row.below_four_fifths for row in rows)
-    parts += [remark] if remark else []
-    return [Paragraph("; ".join(parts) + ".", quiet=True)] if parts else []
-
-
-def ll144(table: BiasAudit) -> Document:
-    scoring = table.kind == "scoring"
-    header = [
-        "Category",
-        "Applicants",
-        "Above median" if scoring else "Selected",
-        f"{table.kind.capitalize()} rate",
-        "Impact ratio",
-    ]
-    rows = [
-        [
-            group_name(row.group),
-            count(row.applicants),
-            count(row.selected),
-            percent(row.rate),
-            "under 2%" if row.excluded else ratio(row.impact_ratio, 3),
-        ]
-        for row in table.categories
-    ]
-    median = (
-        f" The median is {table.median:g}. A higher score is taken as better; negate one that measures risk."
-        if scoring
-        else ""
-    )
-    return [
-        Heading(f"Local Law 144: {table.kind} by {' and '.join(table.by)}"),
-        Table(header, rows),
-        Paragraph(f"In an unknown category: {persons(table.unknown)}.{median}", quiet=True),
-    ]
-
-
-def checks(audit: Audit) -> Document:
-    def line(check: Check) -> str:
-        by = f" by {' and '.join(check.by)}" if check.by else ""
-        value = f"({check.value:.6g})" if isinstance(check.value, float) else f"({check.value})"
-        outcome = f"is undefined: {check.reason}" if check.value is None else value
-        return f"{'Met' if check.passed else 'FAILED'}: {check.condition}{by} {outcome}."
-
-    lines = list(map(line, audit.checks or ()))
-    return [Heading("Required"), Bullets(lines)] if lines else []
+def _verdict(verdict: str) -> str:
+    return verdict.replace("_", " ")

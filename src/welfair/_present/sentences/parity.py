@@ -1,230 +1,184 @@
-"""What the parity audit found, in sentences for someone who has never heard of the metrics."""
+"""The findings on parity and strata, in sentences for someone who has never heard of the metrics.
 
-from __future__ import annotations
+Each function takes a finding and its figures, and is named for the finding's code.
+"""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from welfair._base.errors import persons
-from welfair._parity.intervals import LEVEL
-from welfair._parity.metrics import PARITIES, RATES
-from welfair._parity.table import FOUR_FIFTHS
-from welfair._present.formats import count, decimal, name, p_value, percent, points, ratio, series
+from welfair._base.words import persons
+from welfair._parity import metrics
+from welfair._parity.comparisons import Estimate
+from welfair._parity.metrics import PARITIES
+from welfair._parity.strata import StratifiedPair
+from welfair._parity.tally import Name
+from welfair._present.formats import decimal, fraction, name, percent, points, series
+from welfair._present.formats import p_value as shown_p
+from welfair._present.formats import ratio as shown_ratio
+from welfair._results.findings import Evidence, Finding
 
-if TYPE_CHECKING:
-    from welfair._parity.gaps import Parity
-    from welfair._parity.table import Estimate, GroupRates
-    from welfair._results.audit import Audit, AuditTable
-
-MEANINGS = {
-    "selection_rate": "the share of the group who were selected",
-    "true_positive_rate": "the share of the qualified who were selected",
-    "false_positive_rate": "the share of the unqualified who were selected",
-    "precision": "the share of the selected who were qualified",
+_LONGEST_HEADLINE = 110  # characters
+_IN_STRATA = {
+    "own_gaps": " overall, but there are gaps within {}",
+    "no_common_gap": ", but no common gap is shown after allowing for {}",
+    "common_gap": ", but one is shown after allowing for {}",
+    "reverses": ", but a gap reverses on allowing for {}",
 }
-_LEADS = {
-    "true_positive_rate": "of the qualified, {low} were selected in {lowest} and {high} in {highest}",
-    "false_positive_rate": "of the unqualified, {low} were selected in {lowest} and {high} in {highest}",
-    "precision": "of the selected, {low} were qualified in {lowest} and {high} in {highest}",
+_POOLING = {
+    "reverses": "reverses the gap",
+    "creates": "creates a gap that is not shown within them",
+    "hides": "hides a gap that is there within them",
 }
 
 
-def rules(audit: Audit) -> str:
-    """The rules that the figures rest on."""
-    stated = dict(audit.rules)
-    if "selected" in stated:
-        parts = [
-            f'Applicants are counted by "{stated.pop("count")}", and the selected by "{stated["selected"]}"'
-        ]
-    else:
-        parts = [f'Selected means "{stated["decision"]}"']
-    return "; ".join([*parts, *other_rules(stated)]) + "."
+def _group(finding: Finding) -> str:
+    return name(finding.by, finding.group)
 
 
-def other_rules(stated: dict[str, str]) -> list[str]:
-    forms = {
-        "qualified": "qualified means",
-        "where": "only rows where",
-        "count": "people counted by",
-        "weight": "rates, places and the counts behind them are sums of",
-    }
-    return [f'{words} "{stated[role]}"' for role, words in forms.items() if role in stated]
+def _reference(finding: Finding) -> str:
+    return name(finding.by, finding.reference)
 
 
-def leading(parity: Parity) -> Parity:
-    """The gap among the large groups, unless too few are large."""
-    large = parity.large_groups
-    return large if large and large.verdict != "undefined" else parity
+def _title(parity: str) -> str:
+    return PARITIES[parity].title.capitalize()
 
 
-def quoted(parity: Parity) -> Parity:
-    """The two groups for a sentence to name: those of the leading gap, unless another pair shows it better."""
-    return leading(parity).clearest or leading(parity)
+def _judged(evidence: Evidence) -> str:
+    if evidence.verdict != "gap":
+        return f"chance could explain the gap, but a true one of up to {points(evidence.widest)} points is possible"
+    # The test is over all the groups, not only the two that are quoted.
+    return f"chance does not explain the {'gap' if evidence.groups == 2 else 'differences among groups'}"
 
 
-def only_large(table: AuditTable, parity: Parity) -> bool:
-    """Whether the leading gap leaves some small groups out."""
-    return leading(parity) is not parity and any(row.small for row in table.groups)
+def headline_undefined(finding: Finding) -> str:
+    return f"No two groups can be compared by {' and '.join(finding.by)}"
 
 
-def parity_findings(table: AuditTable) -> list[str]:
-    return [*_selection(table), *_small_groups(table), *_errors(table), *pooling(table)]
+def headline(
+    finding: Finding,
+    evidence: Evidence,
+    large_only: bool,
+    strata: str | None,
+    in_strata: str | None,
+    **_: Any,
+) -> str:
+    by = " and ".join(finding.by)
+    text = f"The {_group(finding)} group was selected less often than the {_reference(finding)} group"
+    if evidence.verdict != "gap":
+        text = f"No gap in selection is shown by {by}{' among the large groups' if large_only else ''}"
+    elif len(text) > _LONGEST_HEADLINE:
+        text = f"Selection rates differ by {by}"
+    return text + _IN_STRATA[in_strata].format(strata) if in_strata else text
 
 
-def fraction(rate: Estimate) -> str:
-    return f"{percent(rate.value)} ({count(rate.numerator)} of {count(rate.denominator)})"
+def no_group(finding: Finding) -> str:
+    return "With no group to show, there is nothing to compare."
 
 
-def _row(table: AuditTable, group: Sequence[str] | None) -> GroupRates:
-    return next(row for row in table.groups if row.group == group)
+def one_group(finding: Finding, rate: Estimate) -> str:
+    return f"{_group(finding)} was selected at {fraction(rate)}. With one group, there is nothing to compare."
 
 
-def _judged(gap: Parity, table: AuditTable) -> str:
-    if gap.verdict == "gap":  # the test is over all the groups, not only the two that are quoted
-        return (
-            f"chance does not explain the {'gap' if len(table.groups) == 2 else 'differences among groups'}"
-        )
-    assert gap.difference_interval
-    most = points(gap.difference_interval.high)
-    return f"chance could explain the gap, but a true one of up to {most} points is possible"
+def same_selection(finding: Finding, rate: Estimate, large_only: bool) -> str:
+    return f"Every {'large group' if large_only else 'group'} was selected at the same rate, {percent(rate.value)}."
 
 
-def _selection(table: AuditTable) -> Iterator[str]:
-    gap = quoted(parity := table.parity["demographic_parity"])
-    if gap.verdict == "undefined":
-        only = [row for row in table.groups if row.people]
-        rate = (
-            f"{name(table.by, only[0].group)} was selected at {fraction(only[0].selection_rate)}. "
-            if only
-            else ""
-        )
-        yield f"{rate}With {'one group' if only else 'no group to show'}, there is nothing to compare."
-        return
-    low, high = _row(table, gap.lowest), _row(table, gap.highest)
-    among = only_large(table, parity)
-    if gap.verdict == "equal":
-        yield f"Every {'large ' * among}group was selected at the same rate, {percent(low.selection_rate.value)}."
-        return
-    below = " That is below four-fifths." if gap.ratio is not None and gap.ratio < FOUR_FIFTHS else ""
-    yield (
-        f"The {name(table.by, low.group)} group was selected at {fraction(low.selection_rate)}, {ratio(gap.ratio)} "
-        f"times the rate for {name(table.by, high.group)}, {fraction(high.selection_rate)}.{below} "
-        f"{_judged(gap, table).capitalize()}."
+def selection_gap(
+    finding: Finding,
+    rate: Estimate,
+    reference_rate: Estimate,
+    ratio: float,
+    below_four_fifths: bool,
+    evidence: Evidence,
+) -> str:
+    below = " That is below four-fifths." if below_four_fifths else ""
+    return (
+        f"The {_group(finding)} group was selected at {fraction(rate)}, {shown_ratio(ratio)} times the rate for "
+        f"{_reference(finding)}, {fraction(reference_rate)}.{below} {_judged(evidence).capitalize()}."
     )
-    reference = _row(table, table.reference)
-    if reference is not low and (reference.selection_rate.value or 0) < (high.selection_rate.value or 0):
-        yield (
-            f"Against the reference, {name(table.by, reference.group)} at {fraction(reference.selection_rate)}, "
-            f"the ratio for {name(table.by, low.group)} is {ratio(low.impact_ratio.value)}."
-        )
-    others = [
-        row for row in table.groups if row.below_four_fifths and not (row.small and among) and row is not low
-    ]
-    if others:
-        listed = series(f"{name(table.by, row.group)} ({ratio(row.impact_ratio.value)})" for row in others)
-        yield f"Also below four-fifths of the rate for {name(table.by, table.reference or ())}: {listed}."
 
 
-def _small_groups(table: AuditTable) -> Iterator[str]:
-    small = [row for row in table.groups if row.small and row.people and row.group != table.reference]
-    if not small or leading(gap := table.parity["demographic_parity"]) is gap:
-        return
-
-    def hidden(row: GroupRates) -> float:
-        gap = row.against_reference["selection_rate"].difference
-        return max(abs(gap.low or 0), abs(gap.high or 0))
-
-    shown = [row for row in small if (row.against_reference["selection_rate"].adjusted_p_value or 0) <= LEVEL]
-    reference = name(table.by, table.reference or ())
-    if unsure := [row for row in small if row not in shown]:
-        widest = max(unsure, key=hidden)
-        sizes = series(f"{name(table.by, row.group)} ({persons(row.people)})" for row in unsure)
-        yield (
-            f"Too small to judge: {sizes}. Against {reference}, the data could hide a gap of "
-            f"{points(hidden(widest))} points{f' for {name(table.by, widest.group)}' * (len(unsure) > 1)}."
-        )
-    if shown:
-        listed = series(f"{name(table.by, row.group)} at {fraction(row.selection_rate)}" for row in shown)
-        yield f"Small, but further from {reference} than chance explains: {listed}."
-
-
-def _errors(table: AuditTable) -> Iterator[str]:
-    undefined: dict[str, list[str]] = {}
-    for key, parity in list(table.parity.items())[1:]:
-        gap, title = quoted(parity), PARITIES[key].title
-        if gap.verdict == "undefined":
-            undefined.setdefault(str(gap.reason), []).append(title)
-        elif gap.verdict == "equal":
-            large = "large " * only_large(table, parity)
-            yield f"{title.capitalize()}: the {large}groups' rates are the same in this data."
-        elif key == "equalized_odds" and gap.rate == "true_positive_rate":
-            yield f"{title.capitalize()}: its larger gap is that one; {_judged(gap, table)}."
-        else:
-            low, high = (getattr(_row(table, group), str(gap.rate)) for group in (gap.lowest, gap.highest))
-            lead = _LEADS[str(gap.rate)].format(
-                low=fraction(low),
-                high=fraction(high),
-                lowest=name(table.by, gap.lowest or ()),
-                highest=name(table.by, gap.highest or ()),
-            )
-            yield f"{title.capitalize()}: {lead}; {_judged(gap, table)}."
-    if len(table.groups) > 1:
-        yield from (
-            f"{series(titles).capitalize()}: undefined, since {why}." for why, titles in undefined.items()
-        )
-    lacking: dict[str, list[str]] = {}
-    for parity in table.parity.values():
-        for lack in parity.left_out or () if parity.verdict != "undefined" else ():
-            lacking.setdefault(lack.rate, []).append(name(table.by, lack.group))
-    for rate, groups in lacking.items():
-        yield f"Left out of the {RATES[rate].title}, for lack of one: {series(dict.fromkeys(groups))}."
-
-
-def pooling(table: AuditTable) -> Iterator[str]:
-    if not (within := table.within):
-        return
-    if within.p_value is None:
-        yield f"Nothing can be compared within {within.by}: {within.reason}."
-        return
-    outcome = (
-        "a gap remains that chance does not explain" if within.p_value <= LEVEL else "no common gap is shown"
+def against_reference(finding: Finding, reference_rate: Estimate, ratio: float | None) -> str:
+    return (
+        f"Against the reference, {_reference(finding)} at {fraction(reference_rate)}, the ratio for "
+        f"{_group(finding)} is {shown_ratio(ratio)}."
     )
-    yield f"After allowing for {within.by}, {outcome} (Cochran-Mantel-Haenszel, p {p_value(within.p_value)})."
-    if within.gaps_in and within.p_value > LEVEL:
-        ahead = {
-            each.stratum: f" (in favour of {name(table.by, gap.highest or ())})"
-            for each in within.strata
-            if (gap := quoted(each.parity["demographic_parity"])).verdict == "gap"
-        }
-        listed = series(
-            f"{within.by} {label or '(unknown)'}{ahead.get(label, '')}" for label in within.gaps_in
-        )
-        yield f"Warning: that hides a gap within {listed}. Gaps in opposite directions cancel when pooled."
-    effects = {
-        "reverses": "reverses the gap",
-        "creates": "creates a gap that is not shown within them",
-        "hides": "hides a gap that is there within them",
-    }
-    reference = name(table.by, table.reference or ())
-    for pair in [pair for pair in within.pairs if pair.pooling][:5]:
-        yield (
-            f"Warning: pooling the strata {effects[str(pair.pooling)]}. Within {within.by}, the odds of selection "
-            f"for {name(table.by, pair.group)} are {decimal(pair.odds_ratio.value)} times those for {reference}, "
-            f"and higher in {pair.leads_in} of {pair.strata}."
-        )
 
 
-def informative(table: AuditTable) -> str | None:
-    """The paper's advice on which metric to read, if its assumption holds here."""
-    found = table.informative
-    if not found or found.rho is None or found.ordering is None:
-        return None
-    rho = f"{decimal(found.rho)} people were selected for each one qualified (rho)"
-    order = f"{decimal(found.ordering)} on a scale where 1 is always and 0 is chance"
-    if not found.assumption_holds:
-        return (
-            f"{rho}. The qualified do not reliably come first ({order}), so no metric can be set aside on "
-            "that ground."
+def also_below_four_fifths(finding: Finding, ratios: Mapping[Name, float]) -> str:
+    listed = series(f"{name(finding.by, group)} ({shown_ratio(ratio)})" for group, ratio in ratios.items())
+    return f"Also below four-fifths of the rate for {_reference(finding)}: {listed}."
+
+
+def too_small(finding: Finding, sizes: Mapping[Name, float], could_hide: float) -> str:
+    listed = series(f"{name(finding.by, group)} ({persons(people)})" for group, people in sizes.items())
+    whose = f" for {_group(finding)}" if len(sizes) > 1 else ""
+    return (
+        f"Too small to judge: {listed}. Against {_reference(finding)}, the data could hide a gap of "
+        f"{points(could_hide)} points{whose}."
+    )
+
+
+def small_group_gap(finding: Finding, rates: Mapping[Name, Estimate]) -> str:
+    listed = series(f"{name(finding.by, group)} at {fraction(rate)}" for group, rate in rates.items())
+    return f"Small, but further from {_reference(finding)} than chance explains: {listed}."
+
+
+def same_rates(finding: Finding, parity: str, large_only: bool) -> str:
+    return f"{_title(parity)}: the {'large groups' if large_only else 'groups'}' rates are the same in this data."
+
+
+def parity_gap(
+    finding: Finding,
+    parity: str,
+    metric: str,
+    rate: Estimate,
+    reference_rate: Estimate,
+    evidence: Evidence,
+    **_: Any,
+) -> str:
+    measured = metrics.compared()[metric]
+    return (
+        f"{_title(parity)}: of {measured.among}, {fraction(rate)} {measured.outcome} in {_group(finding)} and "
+        f"{fraction(reference_rate)} in {_reference(finding)}; {_judged(evidence)}."
+    )
+
+
+def same_gap_again(finding: Finding, parity: str, evidence: Evidence, **_: Any) -> str:
+    return f"{_title(parity)}: its larger gap is that one; {_judged(evidence)}."
+
+
+def parities_undefined(finding: Finding, parities: Sequence[str], reason: str) -> str:
+    return f"{series(PARITIES[parity].title for parity in parities).capitalize()}: undefined, since {reason}."
+
+
+def left_out(finding: Finding, metric: str, groups: Sequence[Name]) -> str:
+    listed = series(name(finding.by, group) for group in groups)
+    return f"Left out of the {metrics.compared()[metric].title}, for lack of one: {listed}."
+
+
+def strata_undefined(finding: Finding, strata: str, reason: str) -> str:
+    return f"Nothing can be compared within {strata}: {reason}."
+
+
+def common_gap(finding: Finding, strata: str, shown: bool, p_value: float) -> str:
+    outcome = "a gap remains that chance does not explain" if shown else "no common gap is shown"
+    return f"After allowing for {strata}, {outcome} (Cochran-Mantel-Haenszel, p {shown_p(p_value)})."
+
+
+def gaps_cancel(finding: Finding, strata: str, favoured: Mapping[str | None, Name | None]) -> str:
+    def stratum(label: str | None, ahead: Name | None) -> str:
+        return f"{strata} {label or '(unknown)'}" + (
+            f" (in favour of {name(finding.by, ahead)})" if ahead else ""
         )
-    idle = series(PARITIES[key].title for key in found.uninformative)
-    return f"{rho}, and the qualified nearly always come first ({order}). So {idle} can say little here."
+
+    listed = series(stratum(label, ahead) for label, ahead in favoured.items())
+    return f"Warning: that hides a gap within {listed}. Gaps in opposite directions cancel when pooled."
+
+
+def pooling_misleads(finding: Finding, strata: str, pair: StratifiedPair) -> str:
+    return (
+        f"Warning: pooling the strata {_POOLING[str(pair.pooling)]}. Within {strata}, the odds of selection for "
+        f"{_group(finding)} are {decimal(pair.odds_ratio.value)} times those for {_reference(finding)}, and higher in "
+        f"{pair.leads_in} of {pair.strata}."
+    )

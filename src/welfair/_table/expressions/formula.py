@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from welfair._base.errors import InputError, listing, suggestion
+from welfair._base.errors import InputError, concerning
+from welfair._base.words import listing, suggestion
 from welfair._table.cells import fold
 
 if TYPE_CHECKING:
@@ -53,7 +54,29 @@ def find(name: str, header: Sequence[str]) -> str | None:
     return next((column for column in header if folded and fold(column) == folded), None)
 
 
+def resolve(request: Request, header: Sequence[str]) -> Formula:
+    """`parse`, where the header is known to be the table's own, so that a name must fit only one column."""
+    formula = parse(request, header)
+    for spelled in formula.columns.keys() - set(header):
+        alike = dict.fromkeys(name for name in header if fold(name) == fold(spelled))
+        if len(alike) > 1:
+            message = f'{request}: "{spelled}" could be the column {listing(alike)}. Spell one exactly.'
+            raise InputError(message, request.role)
+    return formula
+
+
+def positions(header: Sequence[str], requests: Sequence[Request]) -> list[int]:
+    """Where the requested columns are, counting every copy of a repeated name."""
+    used = {column for request in requests for column in parse(request, header).columns.values()}
+    return [position for position, name in enumerate(header) if name in used] or [0]
+
+
 def parse(request: Request, header: Sequence[str]) -> Formula:
+    with concerning(request.role):
+        return _parse(request, header)
+
+
+def _parse(request: Request, header: Sequence[str]) -> Formula:
     text = request.text
     if not text.strip() or len(text) > LONGEST:
         raise InputError(f"{request.role} must be a column or an expression of 1 to {LONGEST:,} characters.")

@@ -1,13 +1,13 @@
-"""Turn a formula into an expression that any engine can run."""
-
-import re
+"""Turn a formula into an expression that any engine can run. The SQL parser is slow to import, so it waits for SQL."""
 
 import narwhals as nw
 
-from welfair._base.errors import InputError, listing
+from welfair._base.notes import Note
+from welfair._base.words import listing
 from welfair._table.cells import MISSING, YES_NO, fold
 from welfair._table.expressions.columns import Columns, as_number
-from welfair._table.expressions.formula import Formula, Request
+from welfair._table.expressions.equality import equals
+from welfair._table.expressions.formula import Formula
 
 
 def rule(columns: Columns, formula: Formula) -> nw.Expr:
@@ -43,26 +43,6 @@ def category(columns: Columns, formula: Formula) -> nw.Expr:
     return columns.raw(formula.column) if formula.is_column else rule(columns, formula)
 
 
-def equals(columns: Columns, name: str, literal: str, request: Request) -> nw.Expr:
-    """Compare as numbers where both sides are numbers, so that 1 finds 1.0 and true, and otherwise as text."""
-    is_code = columns.is_text(name) and re.match(r"0\d", literal.strip())  # 007 is not 7
-    value = None if is_code else as_number(literal)
-    if not columns.is_text(name) and not columns.dtype(name).is_temporal():
-        value = YES_NO.get(fold(literal)) if value is None else value
-    if value is not None:
-        try:
-            return columns.number(name) == columns.literal(name, value, request)
-        except InputError:
-            if not any(fold(str(held)) == fold(literal) for held in columns.spellings(name)):
-                raise
-    return columns.matches(name, literal, request)
-
-
-def cancelled(value: nw.Expr, size: nw.Expr) -> nw.Expr:
-    """0 where the value is only the rounding that is left when terms of this size cancel."""
-    return nw.when(value.abs() < 1e-15 * size).then(0.0).otherwise(value)
-
-
 def _note_other_values(columns: Columns, formula: Formula, wanted: str) -> None:
     """Pending or withdrawn cases would otherwise pass for rejections unseen."""
     if formula.request.role not in ("decision", "qualified") or not columns.is_text(formula.column):
@@ -70,6 +50,5 @@ def _note_other_values(columns: Columns, formula: Formula, wanted: str) -> None:
     others = {fold(value): value.strip() for value in columns.spellings(formula.column)}
     shown = [text for key, text in others.items() if key not in (fold(wanted), *MISSING)]
     if len(shown) > 1 and not all(as_number(text) is not None or fold(text) in YES_NO for text in shown):
-        columns.notes.append(
-            f"Under {formula.request}, the values {listing(shown)} all count as no, unless --where leaves them out."
-        )
+        text = f"Under {formula.request}, the values {listing(shown)} all count as no, unless --where leaves them out."
+        columns.note(Note(text, "other_values_are_no", rule=formula.request.text, values=shown))

@@ -12,8 +12,8 @@ from sqlglot import exp
 
 from welfair._base.errors import InputError
 from welfair._table.expressions.columns import Columns, as_number
+from welfair._table.expressions.equality import cancelled, equals
 from welfair._table.expressions.formula import Formula, column_name
-from welfair._table.expressions.rules import cancelled, equals
 
 _COMPARISONS: dict[type, Callable[[Any, Any], nw.Expr]] = {
     exp.EQ: operator.eq,

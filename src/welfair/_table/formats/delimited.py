@@ -11,11 +11,13 @@ from pathlib import Path
 import polars as pl
 
 from welfair._base.errors import InputError
-from welfair._table.cells import Reading, has_unclear_points
-from welfair._table.expressions.formula import Request
+from welfair._base.notes import Note
+from welfair._spec.parts import Reading
+from welfair._table.cells import has_unclear_points
+from welfair._table.expressions.formula import Request, positions
 from welfair._table.formats import tidy, totals
 from welfair._table.formats.header import HEADER_WITHIN, find_header
-from welfair._table.source import ROW, Origin, Source, numbered, positions, slot
+from welfair._table.source import ROW, Origin, Source, numbered, slot
 
 LARGE = 4 << 20  # bytes, from which it pays to read only the columns that are used
 _SEPARATORS = ",;\t|"
@@ -47,7 +49,7 @@ class _Body:
             glob=False,
         ).with_row_index(ROW, 1)
 
-    def people(self) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    def people(self) -> tuple[pl.DataFrame, tuple[Note, ...]]:
         """Every column of the rows that are people, and notes on the other rows."""
         try:
             cells = self.scan().collect()
@@ -116,10 +118,10 @@ def open_delimited(
         numeric = [at for at in used if at not in named and points and _is_numeric(sample, at)]
         if (cells := body.plain_columns(used, numeric)) is not None:
             return Source(
-                header, numbered(cells), lambda: body.people()[0].drop(ROW), origin, (), unclear, True
+                header, numbered(cells), origin, lambda: body.people()[0].drop(ROW), (), unclear, True
             )
     people, notes = body.people()
-    return Source(header, numbered(people), lambda: people.drop(ROW), origin, notes, unclear, all_text=True)
+    return Source(header, numbered(people), origin, lambda: people.drop(ROW), notes, unclear, all_text=True)
 
 
 def utf8(content: Path | bytes, encoding: str | None) -> bytes:
@@ -127,7 +129,9 @@ def utf8(content: Path | bytes, encoding: str | None) -> bytes:
     try:
         text = data.decode(encoding or "utf-8").removeprefix("\ufeff")
     except LookupError as error:
-        raise InputError(f'Unknown encoding "{encoding}". Try utf-8, cp1252 or utf-16.') from error
+        raise InputError(
+            f'Unknown encoding "{encoding}". Try utf-8, cp1252 or utf-16.', "encoding"
+        ) from error
     return (text if "\n" in text[:100_000] else text.replace("\r", "\n")).encode()
 
 

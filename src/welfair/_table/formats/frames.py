@@ -1,9 +1,7 @@
-"""Open a table that is already in memory or in an engine. The caller's data is never changed."""
+"""Open a table that is already in memory. The caller's data is never changed."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
@@ -12,27 +10,17 @@ import polars as pl
 from narwhals import dependencies
 
 from welfair._base.errors import InputError
-from welfair._engines.remote import dialect as engines
-from welfair._table.cells import LIKE_THOUSANDS, Reading
-from welfair._table.expressions.formula import Request
-from welfair._table.source import ROW, Origin, Source, numbered, positions, slot
+from welfair._table.cells import LIKE_THOUSANDS
+from welfair._table.expressions.formula import Request, positions
+from welfair._table.source import Origin, Source, collect_polars, numbered, slot
 
 _IN_MEMORY = Origin("a table in memory")
 
 
-def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Source:
-    if isinstance(data, str | os.PathLike):
-        from welfair._table.formats.files import open_file
-
-        return open_file(os.fspath(data), requests, reading)
-    if isinstance(data, nw.DataFrame | nw.LazyFrame):
-        data = data.to_native()
-    if isinstance(data, pl.DataFrame):
-        return from_polars(data, _IN_MEMORY)
-    if isinstance(data, pl.LazyFrame):  # after a join or a group-by, its order can change from read to read
-        source = from_polars(data, _IN_MEMORY)
-        used = source.frame.select(ROW, *map(slot, positions(source.header, requests)))
-        return replace(source, frame=used, steady=False)
+def open_frame(data: Any, requests: Sequence[Request]) -> Source:
+    data = nw.to_native(data, pass_through=True)
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return from_polars(data, _IN_MEMORY, requests)
     if dependencies.is_pandas_dataframe(data):  # a named index is data, often the identifier
         levels = [(name, data.index.get_level_values(at)) for at, name in enumerate(data.index.names)]
         named = [(name, level.to_series(data.index)) for name, level in levels if name and name not in data]
@@ -41,11 +29,6 @@ def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Sour
         return _from_columns(list(data.items()), requests)
     if dependencies.is_pyarrow_table(data):
         return _from_columns(list(zip(data.column_names, data.columns)), requests)
-    frame = nw.from_native(data, pass_through=True)
-    if isinstance(frame, nw.LazyFrame) and (frame.implementation.is_duckdb() or _is_spark(frame)):
-        header = frame.collect_schema().names()
-        name = "a Spark table" if _is_spark(frame) else "a DuckDB table"
-        return Source(header, engines.renamed(frame, list(map(slot, range(len(header))))), None, Origin(name))
     raise InputError(
         f"Cannot read a {type(data).__name__}. Give a file's path, a dict of arrays, or a pandas, Polars, "
         "PyArrow, DuckDB or Spark table."
@@ -53,23 +36,19 @@ def open_table(data: Any, requests: Sequence[Request], reading: Reading) -> Sour
 
 
 def read_once(data: Any) -> Any:
-    """Collect a Polars query, for a job whose results must line up with its rows."""
+    """Collect a Polars query. After a join or a group-by, the order of its rows can change from read to read."""
     native = nw.to_native(data, pass_through=True)
-    return (
-        engines.collect(nw.from_native(native), _IN_MEMORY.name) if isinstance(native, pl.LazyFrame) else data
-    )
+    return collect_polars(native, _IN_MEMORY.name) if isinstance(native, pl.LazyFrame) else data
 
 
-def from_polars(frame: pl.DataFrame | pl.LazyFrame, origin: Origin) -> Source:
+def from_polars(frame: pl.DataFrame | pl.LazyFrame, origin: Origin, requests: Sequence[Request]) -> Source:
     header = frame.collect_schema().names()
     if not header:
         raise InputError("The table has no columns. Give one with a row for each person.")
     slots = frame.lazy().rename({name: slot(position) for position, name in enumerate(header)})
-    return Source(header, numbered(slots), slots.collect, origin)
-
-
-def _is_spark(frame: nw.LazyFrame[Any]) -> bool:
-    return frame.implementation in (nw.Implementation.PYSPARK, nw.Implementation.PYSPARK_CONNECT)
+    return Source(
+        header, numbered(slots.select(map(slot, positions(header, requests)))), origin, slots.collect
+    )
 
 
 def _from_columns(columns: list[tuple[Any, Any]], requests: Sequence[Request]) -> Source:
@@ -92,7 +71,7 @@ def _from_columns(columns: list[tuple[Any, Any]], requests: Sequence[Request]) -
         return pl.DataFrame(series)
 
     used = convert(positions(header, requests))
-    return Source(header, numbered(used), lambda: convert(range(len(header))), _IN_MEMORY)
+    return Source(header, numbered(used), _IN_MEMORY, lambda: convert(range(len(header))))
 
 
 def _series(name: str, values: Any) -> pl.Series:
@@ -117,7 +96,8 @@ def _series(name: str, values: Any) -> pl.Series:
 def _as_cell(value: Any) -> str | None:
     if type(value).__name__ in ("NoneType", "NAType", "NaTType") or value != value:
         return None
-    return str(value) + "0" * bool(not isinstance(value, str) and re.match(LIKE_THOUSANDS, str(value)))
+    is_typed_number = not isinstance(value, str) and re.match(LIKE_THOUSANDS, str(value))
+    return f"{value}0" if is_typed_number else str(value)
 
 
 def _is_matrix(values: Any) -> bool:

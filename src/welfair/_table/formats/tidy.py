@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from welfair._base.arrays import Bools
+from welfair._base.notes import Note
 from welfair._table.formats import totals
 from welfair._table.source import ROW, slot
 
@@ -25,7 +26,7 @@ def is_plain(used: pl.DataFrame, header: Sequence[str]) -> bool:
     return not used.select((empty | repeats).any()).item()
 
 
-def people_only(cells: pl.DataFrame, header: Sequence[str]) -> tuple[pl.DataFrame, tuple[str, ...]]:
+def people_only(cells: pl.DataFrame, header: Sequence[str]) -> tuple[pl.DataFrame, tuple[Note, ...]]:
     """The rows that are people, and a note on each kind of row with content that was left out."""
     text = pl.exclude(ROW).cast(pl.String).str.strip_chars()
     repeats = [
@@ -44,14 +45,14 @@ def people_only(cells: pl.DataFrame, header: Sequence[str]) -> tuple[pl.DataFram
     sums = np.zeros(len(cells), bool)
     sums[keep] = totals.find(cells.filter(keep))
     kinds = {"repeats of the header": repeat & (filled > 0), "footnotes": footnotes, "totals": sums}
-    notes = tuple(
-        f"Left out as {kind}, not people: {'row' if rows.sum() == 1 else 'rows'} "
-        + ", ".join(f"{row:,}" for row in cells[ROW].filter(rows)[:5])
-        + (" and more." if rows.sum() > 5 else ".")
-        for kind, rows in kinds.items()
-        if rows.any()
-    )
+    notes = tuple(_left_out(kind, cells[ROW].filter(rows)) for kind, rows in kinds.items() if rows.any())
     return cells.filter(keep & ~sums), notes
+
+
+def _left_out(kind: str, rows: pl.Series) -> Note:
+    listed = ", ".join(f"{row:,}" for row in rows[:5]) + (" and more" if len(rows) > 5 else "")
+    text = f"Left out as {kind}, not people: {'row' if len(rows) == 1 else 'rows'} {listed}."
+    return Note(text, "rows_left_out", kind=kind, rows=len(rows))
 
 
 def _footnotes(cells: pl.DataFrame, filled: np.ndarray, keep: Bools) -> Bools:

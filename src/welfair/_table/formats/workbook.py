@@ -8,13 +8,14 @@ from typing import Any
 import fastexcel
 import polars as pl
 
-from welfair._base.errors import InputError, listing
-from welfair._engines.remote.dialect import unreadable
+from welfair._base.errors import InputError
+from welfair._base.mentions import arg
+from welfair._base.words import listing
 from welfair._table.cells import LIKE_THOUSANDS, fold, has_unclear_points
 from welfair._table.expressions.formula import Request
 from welfair._table.formats import tidy
 from welfair._table.formats.header import HEADER_WITHIN, find_header
-from welfair._table.source import ROW, Origin, Source, numbered, slot
+from welfair._table.source import ROW, Origin, Source, numbered, slot, unreadable
 
 
 def open_workbook(path: Path, origin: Origin, requests: Sequence[Request], sheet: str | None) -> Source:
@@ -22,14 +23,16 @@ def open_workbook(path: Path, origin: Origin, requests: Sequence[Request], sheet
         book = fastexcel.read_excel(path)
         names = [name for name in book.sheet_names if sheet is None or fold(name) == fold(sheet)]
         if not names:
-            raise InputError(f'There is no sheet "{sheet}". Give --sheet one of {listing(book.sheet_names)}.')
+            raise InputError(
+                f'There is no sheet "{sheet}". Give {arg("sheet")} one of {listing(book.sheet_names)}.'
+            )
         texts = {name: _load(book, name, 0, "string") for name in names}
         tops = {name: text.head(HEADER_WITHIN).rows() for name, text in texts.items()}
         lines = (((name, at), row) for name, top in tops.items() for at, row in enumerate(top))
         found = find_header(lines, requests, origin)
         if len(holders := dict.fromkeys(name for (name, _), _ in found)) > 1:
             raise InputError(
-                f"The sheets {listing(holders)} all have these columns. Choose one with --sheet."
+                f"The sheets {listing(holders)} all have these columns. Choose one with {arg('sheet')}."
             )
         (name, at), header = found[0]
         body = texts[name][at + 1 :]
@@ -40,7 +43,7 @@ def open_workbook(path: Path, origin: Origin, requests: Sequence[Request], sheet
     body.columns = [slot(position) for position in range(len(header))]
     people, notes = tidy.people_only(body.with_row_index(ROW, 1), header)
     unclear = has_unclear_points(people.head(HEADER_WITHIN).rows(), semicolons=False)
-    return Source(header, numbered(people), lambda: people.drop(ROW), origin, notes, unclear)
+    return Source(header, numbered(people), origin, lambda: people.drop(ROW), notes, unclear)
 
 
 def _load(book: fastexcel.ExcelReader, name: str, skip: int, dtypes: Any) -> pl.DataFrame:

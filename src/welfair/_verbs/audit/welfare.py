@@ -1,93 +1,91 @@
 """The welfare part of an audit: what the decisions did for people, and what each parity would stand for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
-import polars as pl
-
+from welfair._base.notes import Note
 from welfair._base.progress import progress
-from welfair._engines.interface import Gathering
-from welfair._engines.remote.condensed import Condensed
-from welfair._parity.metrics import divide
-from welfair._parity.samples import defined
+from welfair._engines.interface import Engine
+from welfair._parity.counts import defined
 from welfair._parity.table import Standards
 from welfair._parity.tally import Groups
-from welfair._welfare.alpha.path import Path
+from welfair._results.audit import AuditTable
+from welfair._spec.verbs import AuditSpec
+from welfair._table.applicants import competing
+from welfair._table.table import Table
+from welfair._table.tally import Tallied
+from welfair._table.utilities import all_positive
+from welfair._welfare.alpha.path import AlphaPath
 from welfair._welfare.alpha.search import find_alphas
-from welfair._welfare.alpha.selector import LocalCrowd
 from welfair._welfare.assessment.costs import parity_costs
-from welfair._welfare.assessment.loss import Reckoning, WelfareSummary, by_group
-from welfair._welfare.assessment.sensitivity import sensitivity, variations
-from welfair._welfare.functions.additive import SCAN, AlphaFair
+from welfair._welfare.assessment.loss import Assessment, WelfareSummary
+from welfair._welfare.assessment.sensitivity import sensitivity, vary
+from welfair._welfare.functions.additive import AlphaFair
 from welfair._welfare.functions.base import Welfare
-from welfair._welfare.people import People
+
+_NO_ALPHAS = Note(
+    "Some utilities are 0 or less, so the implied alpha and each parity's alpha are left out.",
+    "alphas_left_out",
+)
+_NO_COSTS = Note(
+    "The cost of each parity and the sensitivity cannot run in an engine, and are left out.", "costs_left_out"
+)
 
 
-@dataclass(frozen=True)
-class WelfareFindings:
-    welfare: WelfareSummary
-    fair_rates: list[list[float | None]]  # by table and group
-    tables: list[dict[str, Any]]  # the welfare fields of each table
-    path: Path | None
-    notes: list[str]
+class WelfareAudit(NamedTuple):
+    summary: WelfareSummary
+    tables: tuple[AuditTable, ...]
+    notes: Sequence[Note]
+    path: AlphaPath | None
 
 
-def welfare_findings(
-    gathering: Gathering,
+def audit_welfare(
+    engine: Engine,
+    table: Table,
+    tallied: Tallied,
+    audited: Sequence[AuditTable],
     function: Welfare,
-    tables: Sequence[Groups],
     standards: Standards,
-    *,
-    positive: bool,
-    tolerance: float,
-    resamples: int,
-) -> WelfareFindings:
-    crowd, notes = gathering.crowd, []
-    reckoning = _reckoning(gathering, function, tables)
-    fields: list[dict[str, Any]] = [{"loss": reckoning.loss(groups)} for groups in tables]
+    spec: AuditSpec,
+) -> WelfareAudit:
+    """`audited` are the parity audit's tables, which come back with their welfare figures."""
+    table, by_table = competing(table), tallied.tables
+    applicants = engine.applicants(
+        table, tallied.block(), by_table[-1], function, tallied.tally.selected_weight
+    )
+    resamples = applicants.resamples(spec.resamples, spec.seed)
+    assessment = applicants.assess(function, by_table)
+    tables = [_with_loss(own, groups, assessment) for own, groups in zip(audited, by_table)]
+    notes, path = [], None
 
-    own_alpha = [function.parameter] if isinstance(function, AlphaFair) else []
-    path = Path(crowd, AlphaFair, SCAN, also=own_alpha) if positive else None
-    if path:
-        found = find_alphas(
-            path, tables, standards, gathering.table, decided=True, tolerance=tolerance, resamples=resamples
-        )
-        for own, alphas in zip(fields, found):
-            own |= alphas._asdict()
+    if function.needs_positive or all_positive(table):
+        own_alpha = [function.parameter] if isinstance(function, AlphaFair) else []
+        path = AlphaPath(applicants.selector, AlphaFair(1.0), also=own_alpha)
+        alphas = find_alphas(path, by_table, standards, spec.tolerance, resamples, decided=True)
+        tables = [
+            replace(own, parity_alpha=found.parity_alpha, implied_alpha=found.implied_alpha)
+            for own, found in zip(tables, alphas)
+        ]
     else:
-        notes.append(
-            "Some utilities are 0 or less, so the implied alpha and each parity's alpha are left out."
-        )
-    if gathering.table is None:
-        notes.append("The cost of each parity and the sensitivity cannot run in an engine, and are left out.")
-    else:
+        notes.append(_NO_ALPHAS)
+
+    if applicants.assesses_everyone:
         with progress("Varying the utilities"):
-            varied = variations(reckoning)
-        for own, groups in zip(fields, tables):
+            varied = vary(assessment.optimum)
+        for at, groups in enumerate(by_table):
             bound = groups.comparable(standards.min_group)
-            own["parity_cost"] = parity_costs(reckoning, groups, bound)
-            own["sensitivity"] = sensitivity(reckoning, groups, bound, varied, tolerance)
-
-    fair = (
-        divide(by_group(groups, reckoning.people, reckoning.best), groups.total(crowd.everyone))
-        for groups in tables
-    )
-    return WelfareFindings(
-        reckoning.summary, [list(map(defined, rates[:-1])) for rates in fair], fields, path, notes
-    )
+            tables[at] = replace(
+                tables[at],
+                parity_cost=parity_costs(assessment.optimum, groups, bound),
+                sensitivity=sensitivity(assessment, groups, bound, varied, spec.tolerance),
+            )
+    else:
+        notes.append(_NO_COSTS)
+    return WelfareAudit(assessment.summary, tuple(tables), notes, path)
 
 
-def _reckoning(gathering: Gathering, function: Welfare, tables: Sequence[Groups]) -> Reckoning:
-    crowd: Any = gathering.crowd
-    if gathering.table is not None:
-        return Reckoning(crowd, function, gathering.table["selected"].to_numpy().astype(float))
-
-    def reckon(people: People, table: pl.DataFrame) -> Reckoning:
-        local = LocalCrowd(people, crowd.places, tables[-1].of_block)
-        return Reckoning(local, function, np.asarray(table["selected"], dtype=float))
-
-    assert isinstance(function, AlphaFair)
-    few = Condensed(crowd.remote, function, ["block", "selected"], lambda *rows: reckon(*rows).splits(tables))
-    return reckon(few.people, few.table)
+def _with_loss(table: AuditTable, groups: Groups, assessment: Assessment) -> AuditTable:
+    rates = assessment.optimum.rates(groups)
+    rows = tuple(replace(row, fair_rate=defined(rate)) for row, rate in zip(table.groups, rates))
+    return replace(table, groups=rows, loss=assessment.loss(groups))

@@ -5,7 +5,6 @@ work out a withheld count exactly when its cells are a linear combination of the
 published in order of importance, each unless it would complete such a combination.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,14 +13,17 @@ from typing import Any
 
 import numpy as np
 
+from welfair._parity.comparisons import Contrast
 from welfair._parity.gaps import Parity
 from welfair._parity.informative import informative
 from welfair._parity.ll144 import BiasAudit
 from welfair._parity.strata import Stratum, Within
-from welfair._parity.table import Contrast, Standards, parity_table
+from welfair._parity.table import Standards, parity_table
 from welfair._parity.tally import Groups, Name
-from welfair._results.audit import Audit, AuditTable
-from welfair._spec.defaults import TOLERANCE
+from welfair._results.audit import AuditResult, AuditTable
+from welfair._results.report import Withheld
+from welfair._verbs.audit.findings import findings
+from welfair._verbs.audit.run import Basis
 from welfair._welfare.alpha.parity_alpha import parity_alphas
 from welfair._welfare.assessment.costs import GroupEffect, ParityCost
 
@@ -29,6 +31,7 @@ from welfair._welfare.assessment.costs import GroupEffect, ParityCost
 Key = frozenset[tuple[int, str | None]]
 Sum = dict[int, Fraction]  # a multiple of each cell
 EVERYONE: Key = frozenset()
+_DISCLOSING = {"people", "values", "column", "rule"}  # a note with such a figure counts or names people
 _SOMEONE = ("a withheld group",)
 _WITHHELD: Any = "withheld"
 _PRICE_OF_WELFARE = 0.05  # the share of people whose groups may be withheld to keep the welfare analysis
@@ -36,27 +39,25 @@ _PRICE_OF_WELFARE = 0.05  # the share of people whose groups may be withheld to 
 
 @dataclass(frozen=True)
 class Published:
-    audit: Audit
-    small: int = 0  # rows that are withheld for their size
-    covering: int = 0  # larger rows that are withheld since they would give those away
-    totals: bool = True  # if not, `audit.people` counts only the groups shown, and there is no welfare
+    audit: AuditResult
+    basis: Basis
+    withheld: Withheld | None = None
 
 
-def withhold(audit: Audit, below: int) -> Published:
+def withhold(audit: AuditResult, basis: Basis, below: int) -> Published:
     """Parities, references and ratios are found again among the groups that are left."""
     sizes = dict(_rows(audit))
     small = {key for key, people in sizes.items() if people < below}
     if not small:
-        return Published(audit)
+        return Published(audit, basis)
     shown = _choose(audit, sizes, small, below)
     totals = EVERYONE in shown
-    whole = audit if totals else _without_welfare(audit)
-    tables, groups = zip(*(_table(whole, at, shown) for at in range(len(audit.tables))))
+    whole, basis = (audit, basis) if totals else (_without_welfare(audit), replace(basis, path=None))
+    tables, groups = zip(*(_table(whole, basis, at, shown) for at in range(len(audit.tables))))
     cut = {old.by for old, new in zip(audit.tables, tables) if len(new.groups) < len(old.groups)}
     cut |= set() if totals else {()}
     names = {table.by: {row.group for row in table.groups} for table in tables}
-    # Notes are free text, so any that quotes a value or counts people has to go.
-    notes = tuple(note for note in audit.notes if not re.search(r'"|\d (person|people)', note))
+    notes = tuple(note for note in audit.notes if not note.figures.keys() & _DISCLOSING)
     result = replace(
         whole,
         people=audit.people if totals else max(sum(row.people for row in table.groups) for table in tables),
@@ -68,9 +69,10 @@ def withhold(audit: Audit, below: int) -> Published:
             replace(check, value=_WITHHELD, reason=None) if check.by in cut else check
             for check in audit.checks or ()
         ),
-        _record=replace(whole._record, groups=groups),
+        findings=findings(tables, whole.welfare),
     )
-    return Published(result, len(small), len(sizes.keys() - small - shown), totals)
+    withheld = Withheld(below, len(small), len(sizes.keys() - small - shown), totals=not totals)
+    return Published(result, replace(basis, tables=groups), withheld)
 
 
 def _key(table: int, group: Name, stratum: Stratum | None = None) -> Key:
@@ -78,14 +80,14 @@ def _key(table: int, group: Name, stratum: Stratum | None = None) -> Key:
     return frozenset([*zip(columns, group), *([(-1, stratum.stratum)] if stratum else [])])
 
 
-def _rows(audit: Audit) -> Iterator[tuple[Key, float]]:
+def _rows(audit: AuditResult) -> Iterator[tuple[Key, float]]:
     for at, table in enumerate(audit.tables):
         yield from ((_key(at, row.group), row.people) for row in table.groups)
         for stratum in table.within.strata if table.within else ():
             yield from ((_key(at, row.group, stratum), row.people) for row in stratum.groups)
 
 
-def _choose(audit: Audit, sizes: Mapping[Key, float], small: Collection[Key], below: int) -> set[Key]:
+def _choose(audit: AuditResult, sizes: Mapping[Key, float], small: Collection[Key], below: int) -> set[Key]:
     """The rows to publish, with EVERYONE among them if the totals may be."""
     cells = _cells(sizes, len(audit.tables[-1].by))
     scopes = {frozenset(dict(key)) for key in (*sizes, EVERYONE)} | {frozenset([-1])}
@@ -155,7 +157,7 @@ def _less(total: Sum, known: Sum, pivot: int) -> Sum:
     return rest
 
 
-def _without_welfare(audit: Audit) -> Audit:
+def _without_welfare(audit: AuditResult) -> AuditResult:
     tables = tuple(
         AuditTable(
             *(table.by, table.unknown, table.reference),
@@ -164,34 +166,33 @@ def _without_welfare(audit: Audit) -> Audit:
         )
         for table in audit.tables
     )
-    return replace(audit, tables=tables, welfare=None, _record=replace(audit._record, path=None))
+    return replace(audit, tables=tables, welfare=None)
 
 
-def _table(audit: Audit, at: int, shown: set[Key]) -> tuple[AuditTable, Groups]:
-    table, groups = audit.tables[at], audit._record.groups[at]
+def _table(audit: AuditResult, basis: Basis, at: int, shown: set[Key]) -> tuple[AuditTable, Groups]:
+    table, groups = audit.tables[at], basis.tables[at]
     kept = [place for place, group in enumerate(groups.names) if _key(at, group) in shown]
     if len(kept) < len(groups):
-        position = np.full(len(groups) + 1, len(kept))
-        position[kept] = range(len(kept))
-        names = [groups.names[place] for place in kept]
-        groups = replace(groups, names=names, of_cell=position[groups.of_cell], sums=groups.sums[[*kept, -1]])
-        reference = dict(zip(table.by, table.reference or ())) if table.reference in names else {}
+        groups = groups.only(kept)
+        reference = dict(zip(table.by, table.reference or ())) if table.reference in groups.names else {}
         again = parity_table(groups, Standards(audit.min_group, reference, audit.seed))
         rows = (replace(row, fair_rate=table.groups[i].fair_rate) for row, i in zip(again.groups, kept))
         table = AuditTable(
             **vars(replace(again, groups=tuple(rows))),
             within=table.within,
             informative=table.informative and informative(groups),
-            **_welfare(audit, at, groups, kept, again.reference) if len(kept) > 1 else {},
+            **_welfare(audit, basis, at, groups, kept, again.reference) if len(kept) > 1 else {},
         )
     if table.within:
         table = replace(table, within=_within(table.within, table, audit.tables[at], at, shown))
     return table, groups
 
 
-def _welfare(audit: Audit, at: int, groups: Groups, kept: list[int], reference: Any) -> dict[str, Any]:
+def _welfare(
+    audit: AuditResult, basis: Basis, at: int, groups: Groups, kept: list[int], reference: Any
+) -> dict[str, Any]:
     """Sums over everyone stand. What names a withheld group, or is a gap from one, does not."""
-    table, path, names = audit.tables[at], audit._record.path, set(groups.names)
+    table, path, names = audit.tables[at], basis.path, set(groups.names)
 
     def named(group: Any) -> Any:
         return group if group in (None, (None,)) or group in names else _SOMEONE
@@ -210,11 +211,12 @@ def _welfare(audit: Audit, at: int, groups: Groups, kept: list[int], reference: 
         )
     if path and table.parity_alpha:
         found, bound = table.parity_alpha, groups.comparable(audit.min_group)
-        before = np.flatnonzero(audit._record.groups[at].comparable(audit.min_group))
+        before = np.flatnonzero(basis.tables[at].comparable(audit.min_group))
         if not np.array_equal(before, np.array(kept)[bound]):
-            tolerance = audit._record.arguments.get("tolerance", TOLERANCE)
             first, seen = groups.names.index(reference), groups.labels_seen(bound)
-            (found,) = path.run([parity_alphas(path, groups, bound, first, tolerance, labels_seen=seen)])
+            (found,) = path.run(
+                [parity_alphas(path, groups, bound, first, basis.tolerance, labels_seen=seen)]
+            )
         fields["parity_alpha"] = {key: replace(each, crossings=None) for key, each in found.items()}
     if table.parity_cost:
         fields["parity_cost"] = {key: cost(each) for key, each in table.parity_cost.items()}

@@ -1,18 +1,16 @@
 """Every table's search for its implied alpha and its parities' alphas, run together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import polars as pl
-
 from welfair._base.arrays import Floats
 from welfair._parity.table import Standards
-from welfair._parity.tally import YES, Groups
-from welfair._welfare.alpha import bootstrap
+from welfair._parity.tally import Groups
+from welfair._welfare.alpha.bootstrap import Resample, percentile_interval, with_intervals
 from welfair._welfare.alpha.implied_alpha import ImpliedAlpha, implied_alpha
 from welfair._welfare.alpha.parity_alpha import parity_alphas
-from welfair._welfare.alpha.path import Path
+from welfair._welfare.alpha.path import AlphaPath
 from welfair._welfare.alpha.ranges import ParityAlpha
 
 
@@ -22,52 +20,49 @@ class Alphas(NamedTuple):
 
 
 def find_alphas(
-    path: Path,
+    path: AlphaPath,
     tables: Sequence[Groups],
     standards: Standards,
-    rows: pl.DataFrame | None,
+    tolerance: float,
+    resamples: Iterable[Resample],
     *,
     decided: bool,
-    tolerance: float,
-    resamples: int,
 ) -> list[Alphas]:
-    """`rows` are the crowd's, to resample. Without decisions, the reference is the best off at alpha 0."""
-    bounds = [groups.comparable(standards.min_group) for groups in tables]
-    references = [
-        standards.reference(groups, None if decided else path.points(groups, path.scan[:1]).chosen[0, :-1])
-        for groups in tables
-    ]
+    """One for each table. Without decisions, the reference is the group that alpha 0 selects most often."""
 
-    def find(path: Path, actual: Sequence[Floats]) -> list[Alphas]:
-        searches = [
+    def reference(groups: Groups) -> int:
+        if decided:
+            return standards.reference(groups)
+        return standards.reference(groups, path.points(groups, path.scan[:1]).counts.selected[0])
+
+    settings = [(groups, groups.comparable(standards.min_group), reference(groups)) for groups in tables]
+
+    def find(path: AlphaPath, actual: Sequence[Floats]) -> list[Alphas]:
+        of_parities = [
             parity_alphas(
-                path,
-                groups,
-                bound,
-                reference,
-                tolerance,
-                labels_seen=not decided or groups.labels_seen(bound),
+                path, groups, bound, first, tolerance, labels_seen=not decided or groups.labels_seen(bound)
             )
-            for groups, bound, reference in zip(tables, bounds, references)
+            for groups, bound, first in settings
         ]
-        implied = [implied_alpha(path, *each, standards.seed) for each in zip(tables, actual) if decided]
-        found = path.run([*searches, *implied])
-        return [Alphas(*found[at :: len(tables)]) for at in range(len(tables))]
+        if not decided:
+            return [Alphas(found) for found in path.run(of_parities)]
+        implied = [
+            implied_alpha(path, groups, places, standards.seed) for groups, places in zip(tables, actual)
+        ]
+        found = path.run([*of_parities, *implied])
+        return list(map(Alphas, found[: len(tables)], found[len(tables) :]))
 
-    found = find(path, [groups.sums[:, 1, YES].sum(axis=-1) for groups in tables])
-    if not resamples:
-        return found
-    assert rows is not None
+    found = find(path, [groups.places for groups in tables])
     draws = [
-        find(again, [groups.total(actual) for groups in tables])
-        for again, actual in bootstrap.resampled(path, rows, resamples, standards.seed)
+        find(path.among(resample.selector), [groups.total(resample.selected) for groups in tables])
+        for resample in resamples
     ]
-    return list(map(_with_intervals, found, zip(*draws)))
+    return list(map(_with_intervals, found, zip(*draws))) if draws else found
 
 
 def _with_intervals(found: Alphas, draws: Sequence[Alphas]) -> Alphas:
-    stretches = [draw.implied_alpha.stretch for draw in draws if draw.implied_alpha]
-    return Alphas(
-        bootstrap.with_intervals(found.parity_alpha, [draw.parity_alpha for draw in draws]),
-        found.implied_alpha and replace(found.implied_alpha, interval=bootstrap.interval(stretches)),
-    )
+    implied = found.implied_alpha
+    if implied:
+        spans = [draw.implied_alpha.stretch for draw in draws if draw.implied_alpha]
+        implied = replace(implied, interval=percentile_interval(spans))
+    return Alphas(with_intervals(found.parity_alpha, [draw.parity_alpha for draw in draws]), implied)

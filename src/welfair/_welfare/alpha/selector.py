@@ -1,155 +1,172 @@
-"""Many selections from the same people, each reported only as totals by block.
-
-A block is a set of people whom the caller wants counted together, such as one group's qualified members.
-"""
+"""Many selections from the same people, each reported only as totals by block."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from welfair._base import threads
 from welfair._base.arrays import Floats, Ints
-from welfair._welfare.alpha.boxes import Cells
+from welfair._welfare.alpha.boxes import Boxes
 from welfair._welfare.alpha.grid import Band
 from welfair._welfare.alpha.moments import pooled
 from welfair._welfare.functions.additive import Additive, AlphaFair, side_of_cut
 from welfair._welfare.functions.base import Welfare
-from welfair._welfare.people import People
+from welfair._welfare.people import BySign, People
 from welfair._welfare.solvers.cutoff import Cut
 
 _GRID_FROM = 20_000  # rows
-_THREADS_FROM = 4_000_000
+Read = TypeVar("Read")
 
 
-class Shares(NamedTuple):
+class Totals(NamedTuple):
+    """Of one selection. The people are by block."""
+
     chosen: Floats
     least: Floats  # the fewest and the most that any selection of the same welfare takes
     most: Floats
-    benefit: float  # in total
+    benefit: float
 
     @classmethod
-    def of(cls, people: People, cut: Cut, blocks: int) -> "Shares":
+    def of(cls, people: People, cut: Cut, blocks: int) -> "Totals":
         level, chosen = people[cut.level], people[np.flatnonzero(cut.above)]
-        above = np.bincount(chosen.codes, chosen.weight, blocks).astype(float)
+        above = np.bincount(chosen.blocks, chosen.weight, blocks).astype(float)
         return cls(
-            above + level.sum_by_group(cut.share, blocks),
-            above,
-            above + level.sum_by_group(np.ones(len(level)), blocks),
-            chosen.sum(chosen.benefit) + level.sum(level.benefit * cut.share),
+            chosen=above + level.sum_by_block(cut.share, blocks),
+            least=above,
+            most=above + level.sum_by_block(np.ones(len(level)), blocks),
+            benefit=chosen.sum(chosen.benefit) + level.sum(level.benefit * cut.share),
         )
 
-    def plus(self, people: Floats, benefit: float) -> "Shares":
-        return Shares(self.chosen + people, self.least + people, self.most + people, self.benefit + benefit)
+    def plus(self, people: Floats, benefit: float) -> "Totals":
+        return Totals(self.chosen + people, self.least + people, self.most + people, self.benefit + benefit)
 
 
-class Crowd(ABC):
-    """Every selection fills exactly `places`."""
+@dataclass(frozen=True)
+class Pool:
+    """Who competes for the places, in counts alone."""
 
     places: float
-    signs: Floats  # people whom selection harms, leaves as they are, and helps; by block
-    batch = 1  # how many selections are worth making at once
-
-    @abstractmethod
-    def shares(self, functions: Sequence[Welfare]) -> list[Shares]: ...
-
-    @abstractmethod
-    def values(self, functions: Sequence[Welfare]) -> list[float]:
-        """The welfare of each function's best selection."""
+    by_sign: BySign
 
     @cached_property
     def everyone(self) -> Floats:
-        return np.asarray(self.signs.sum(axis=0))
+        """By block."""
+        return np.asarray(np.sum(self.by_sign, axis=0))
 
     @cached_property
     def side(self) -> int:
-        return side_of_cut(self.signs[2].sum(), self.signs[1].sum(), self.places)
+        """The sign of the benefit of whoever takes the last place."""
+        return side_of_cut(self.by_sign.helped.sum(), self.by_sign.indifferent.sum(), self.places)
 
     @property
     def harmed(self) -> float:
         """Among the selected, when those whom selection harms are taken last."""
-        return max(self.places - float(self.signs[1:].sum()), 0.0) if self.side < 0 else 0.0
+        unharmed = float(np.sum([self.by_sign.indifferent, self.by_sign.helped]))
+        return max(self.places - unharmed, 0.0) if self.side < 0 else 0.0
 
 
-class LocalCrowd(Crowd):
-    """People in memory, whose `group` is their block. `groups` gives the group of each block."""
+class Selector(ABC):
+    """Every selection fills the places exactly."""
 
-    def __init__(self, people: People, places: float, groups: Ints) -> None:
-        self.people, self.places, self.groups = people, places, groups
+    batch = 1  # how many selections are worth making at once
+
+    @property
+    @abstractmethod
+    def pool(self) -> Pool: ...
+
+    @abstractmethod
+    def scan(self, family: Welfare) -> Floats:
+        """`Welfare.scan` for these people."""
+
+    @abstractmethod
+    def totals(self, functions: Sequence[Welfare]) -> list[Totals]:
+        """Of each function's best selection. The functions are of one family."""
+
+    @abstractmethod
+    def welfare(self, functions: Sequence[Welfare]) -> list[float]:
+        """Of each function's best selection, by that function. NaN where it cannot be computed."""
+
+
+class ArraySelector(Selector):
+    """For people in NumPy arrays. Where they are many and are ranked by a score, it works through a grid."""
+
+    def __init__(self, people: People, places: float, group_of_block: Ints) -> None:
+        self.people, self.places, self.group_of_block = people, places, group_of_block
+        self._blocks = len(group_of_block)
 
     @cached_property
-    def signs(self) -> Floats:  # type: ignore[override]
-        if len(self.people) >= _GRID_FROM and self.people.ends[0, 0] > 0:
-            return np.outer([0, 0, 1], self._cells.grid.people.sum(axis=0))
+    def pool(self) -> Pool:
+        if len(self.people) >= _GRID_FROM and self.people.benefits.least > 0:  # the grid has counted them
+            nobody = np.zeros(self._blocks)
+            return Pool(self.places, BySign(nobody, nobody, helped=self._boxes.grid.people.sum(axis=0)))
+        return Pool(self.places, self.people.by_sign(self._blocks))
 
-        def count(rows: slice) -> Floats:
-            part = self.people[rows]
-            codes = (np.sign(part.benefit).astype(np.intp) + 1) * len(self.groups) + part.codes
-            return np.asarray(np.bincount(codes, part.weight, 3 * len(self.groups)), dtype=float)
-
-        return np.reshape(sum(threads.each(count, threads.slices(len(self.people)))), (3, -1))
+    def scan(self, family: Welfare) -> Floats:
+        return family.scan(self.people)
 
     def choose(self, function: Welfare, people: People | None = None, *, fill: bool = True) -> Floats:
-        return function.choose(function.view(people or self.people, self.groups), self.places, fill=fill)
+        """Each row's chance. `people` are the same people with other utilities."""
+        return function.choose(
+            function.view(people or self.people, self.group_of_block), self.places, fill=fill
+        )
 
     def value(self, function: Welfare, chance: Floats) -> float:
-        return function.value(function.view(self.people, self.groups), chance)
+        return function.value(function.view(self.people, self.group_of_block), chance)
 
-    def values(self, functions: Sequence[Welfare]) -> list[float]:
-        if not self._suits_grid(functions, AlphaFair):
+    def totals(self, functions: Sequence[Welfare]) -> list[Totals]:
+        if len(self.people) < _GRID_FROM or not isinstance(functions[0], Additive):
+            return [self._totals_of_everyone(function) for function in functions]
+
+        def totals(_: Additive, band: Band, near: People, cut: Cut) -> Totals:
+            return Totals.of(near, cut, self._blocks).plus(*self._boxes.grid.totals(band))
+
+        return self._through_grid(functions, totals)
+
+    def welfare(self, functions: Sequence[Welfare]) -> list[float]:
+        if len(self.people) < _GRID_FROM or not isinstance(functions[0], AlphaFair):
             return threads.each(lambda function: self.value(function, self.choose(function)), functions)
-        cells, moments = self._cells, self._cells.moments
+        boxes, moments = self._boxes, self._boxes.moments
 
-        def value(function: Any, band: Band, near: People, cut: Cut) -> float:
+        def welfare(function: AlphaFair, band: Band, near: People, cut: Cut) -> float:
             standing, wide = moments.condensed(function, band)
-            chosen, rejected = (cells.people(wide[band.inside[wide] == side]) for side in (True, False))
+            chosen, rejected = (
+                boxes.people(wide[band.selected[wide]]),
+                boxes.people(wide[~band.selected[wide]]),
+            )
             return pooled(function, (standing, 0.0), (rejected, 0.0), (chosen, 1.0), (near, cut.chance))
 
-        return self._through_grid(functions, value)
+        return self._through_grid(functions, welfare)
 
-    def shares(self, functions: Sequence[Welfare]) -> list[Shares]:
-        if not self._suits_grid(functions, Additive):
-            return [self._directly(function) for function in functions]
-
-        def shares(_: Additive, band: Band, near: People, cut: Cut) -> Shares:
-            return Shares.of(near, cut, len(self.groups)).plus(*self._cells.grid.totals(band))
-
-        return self._through_grid(functions, shares)
-
-    def _directly(self, function: Welfare) -> Shares:
+    def _totals_of_everyone(self, function: Welfare) -> Totals:
         if isinstance(function, Additive):
-            return Shares.of(self.people, function.cut(self.people, self.places), len(self.groups))
+            return Totals.of(self.people, function.cut(self.people, self.places), self._blocks)
         chance = self.choose(function)
-        chosen = self.people.sum_by_group(chance, len(self.groups))
-        return Shares(chosen, chosen, chosen, self.people.sum(chance * self.people.benefit))
-
-    def _suits_grid(self, functions: Sequence[Welfare], kind: type) -> bool:
-        return len(self.people) >= _GRID_FROM and isinstance(functions[0], kind)
+        chosen = self.people.sum_by_block(chance, self._blocks)
+        return Totals(chosen, chosen, chosen, self.people.sum(chance * self.people.benefit))
 
     @cached_property
-    def _cells(self) -> Cells:
-        return Cells(self.people, len(self.groups))
+    def _boxes(self) -> Boxes:
+        return Boxes(self.people, self._blocks)
 
     def _through_grid(
-        self, functions: Sequence[Any], read: Callable[[Additive, Band, People, Cut], Any]
-    ) -> list[Any]:
-        """`read` is given each function, the band that holds its cut-off, its people, and their selection."""
-        cells, places, side = self._cells, self.places, self.side
+        self, functions: Sequence[Any], read: Callable[[Any, Band, People, Cut], Read]
+    ) -> list[Read]:
+        """`read` is given each function, the band that holds its cut-off, the band's people, and their selection."""
+        boxes, places, side = self._boxes, self.places, self.pool.side
 
-        def settle(guess: tuple[Additive, Band | None]) -> Any:
-            function, band = guess
+        def select(function: Additive) -> Read:
+            band = boxes.grid.likely_band(function, places, side)
             if band:
-                near = cells.people(band.cells)
-                if cut := function.cut_between(near, band.places, side, band.low, band.high):
+                near = boxes.people(band.boxes)
+                cut = function.cut_between(near, band.places, side, band.low, band.high)
+                if cut:
                     return read(function, band, near, cut)
-            band = cells.grid.band(function, places, side)
-            near = cells.people(band.cells)
+            band = boxes.grid.band(function, places, side)
+            near = boxes.people(band.boxes)
             return read(function, band, near, band.ranking.cut(near, band.places))
 
-        guesses = [(function, cells.grid.likely_band(function, places, side)) for function in functions]
-        # On short arrays, threads spend longer handing over the interpreter than they save.
-        return (
-            threads.each(settle, guesses) if len(self.people) >= _THREADS_FROM else list(map(settle, guesses))
-        )
+        return threads.each(select, functions)

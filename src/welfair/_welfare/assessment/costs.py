@@ -7,14 +7,17 @@ import numpy as np
 
 from welfair._base.arrays import Bools, Floats
 from welfair._base.progress import progress
-from welfair._parity.metrics import PARITIES, divide
-from welfair._parity.samples import UNSEEN, defined
+from welfair._base.tolerances import NOBODY
+from welfair._parity import metrics
+from welfair._parity.counts import defined, divide
+from welfair._parity.samples import UNSEEN
 from welfair._parity.tally import Groups, Name
-from welfair._welfare.assessment.loss import NO_GAIN, Reckoning, by_group, excess
-from welfair._welfare.constraints.parity import Policies
+from welfair._welfare.assessment.loss import NO_GAIN, Optimum, by_group, excess
+from welfair._welfare.constraints.parity import ParitySolver
 from welfair._welfare.solvers.master import Unmet
 
 Effect = Literal["gains", "loses", "unchanged"]
+_EFFECTS: dict[float, Effect] = {1: "gains", 0: "unchanged", -1: "loses"}
 
 
 @dataclass(frozen=True)
@@ -35,53 +38,61 @@ class ParityCost:
     unconstrained: tuple[Name, ...] | None = None
     reason: str | None = None
 
+    @classmethod
+    def undefined(cls, reason: str) -> "ParityCost":
+        return cls(None, None, None, reason=reason)
 
-def parity_costs(reckoning: Reckoning, groups: Groups, bound: Bools) -> dict[str, ParityCost]:
-    names = list(PARITIES) if groups.labelled else ["demographic_parity"]
-    if not reckoning.ranking:
-        reason = f"{reckoning.function} has no exact selection under a parity"
-        return dict.fromkeys(names, ParityCost(None, None, None, reason=reason))
-    policies = Policies(reckoning.ranking, groups.of_block, bound, reckoning.crowd.places, fill=True)
+    def affected(self, effect: Effect) -> list[tuple[str | None, ...]]:
+        """The groups that gain, or that lose, starting with the one whose places change most."""
+        rows = sorted(self.groups or (), key=lambda row: -abs(row.places_gained))
+        return [row.group for row in rows if row.effect == effect]
+
+
+def parity_costs(optimum: Optimum, groups: Groups, bound: Bools) -> dict[str, ParityCost]:
+    parities = metrics.parities(groups.labelled)
+    if not optimum.ranking:
+        reason = f"{optimum.function} has no exact selection under a parity"
+        return dict.fromkeys(parities, ParityCost.undefined(reason))
+    solver = ParitySolver(optimum.ranking, groups, bound, optimum.places, fill=True)
     costs = {}
-    with progress("Pricing each parity", len(names)) as advance:
-        for name in names:
+    with progress("Pricing each parity", len(parities)) as advance:
+        for name, parity in parities.items():
             try:
-                if name != "demographic_parity" and not groups.labels_seen(bound):
+                if parity.needs_labels and not groups.labels_seen(bound):
                     raise Unmet(UNSEEN)
-                costs[name] = priced(reckoning, policies, groups, bound, policies.best(name))
+                costs[name] = cost_of(solver.best(parity), solver, optimum)
             except Unmet as unmet:
-                costs[name] = ParityCost(None, None, None, reason=str(unmet))
+                costs[name] = ParityCost.undefined(str(unmet))
             advance(1)
     return costs
 
 
-def priced(
-    reckoning: Reckoning, policies: Policies, groups: Groups, bound: Bools, ranked: Floats
-) -> ParityCost:
-    """`ranked` is the policy's chances, in the ranking's order."""
-    ranking = policies.ranking
-    change = ranked - policies.unconstrained
-    # A solver's crumb on a large differential would outweigh every real change.
-    moved = np.flatnonzero(np.abs(change) > 1e-9)
-    people, change = ranking.people[moved], change[moved]
-    worth = change * policies.differential[moved]
-    places, worth, scale = (by_group(groups, people, values) for values in (change, worth, np.abs(worth)))
-    sizes = groups.total(reckoning.crowd.everyone)
-    rates = divide(by_group(groups, ranking.people, ranked), sizes)
-    signs = np.sign(worth) * (np.abs(worth) > 1e-9 * scale)
-    effects: dict[float, Effect] = {1: "gains", 0: "unchanged", -1: "loses"}
-    welfare = min(ranking.function.value(ranking.people, ranked), reckoning.optimal)
-    achieved = reckoning.achieved(welfare)
+def cost_of(chance: Floats, solver: ParitySolver, optimum: Optimum) -> ParityCost:
+    """`chance` is one of the solver's selections."""
+    people, groups = solver.ranking.people, solver.groups
+    change = chance - solver.unconstrained
+    # A solver's rounding, times a large differential, would outweigh every real change.
+    moved = np.flatnonzero(np.abs(change) > NOBODY)
+    gains = change[moved] * solver.differential[moved]
+    places, net, gross = (
+        by_group(groups, people[moved], each) for each in (change[moved], gains, np.abs(gains))
+    )
+    signs = np.sign(net) * (np.abs(net) > NOBODY * gross)
+
+    sizes = groups.total(optimum.selector.pool.everyone)
+    rates = divide(by_group(groups, people, chance), sizes)
+    welfare = min(optimum.function.value(people, chance), optimum.welfare)
+    achieved = optimum.achieved(welfare)
     return ParityCost(
-        welfare,
-        excess(reckoning.optimal, welfare),
-        achieved,
-        bool(signs.min() < 0 and signs.max() <= 0),
-        tuple(
-            GroupEffect(name, defined(rates[at]), float(places[at]), effects[signs[at]])
+        welfare=welfare,
+        cost=excess(optimum.welfare, welfare),
+        achieved=achieved,
+        levels_down=bool(signs.min() < 0 and signs.max() <= 0),
+        groups=tuple(
+            GroupEffect(name, defined(rates[at]), float(places[at]), _EFFECTS[signs[at]])
             for at, name in enumerate(groups.names_and_unknown)
             if sizes[at]
         ),
-        tuple(name for name, held in zip(groups.names, bound) if not held),
-        NO_GAIN if achieved is None else None,
+        unconstrained=tuple(name for name, held in zip(groups.names, solver.bound) if not held),
+        reason=NO_GAIN if achieved is None else None,
     )

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from welfair._base.arrays import Bools, Floats
-from welfair._base.errors import InputError, persons
+from welfair._base.errors import InputError
+from welfair._base.mentions import arg
+from welfair._base.words import persons
 from welfair._welfare.functions.additive import Additive, Custom
 from welfair._welfare.people import People
 from welfair._welfare.solvers.decimals import decimal_scale
 from welfair._welfare.solvers.knapsack import Knapsack, solve
-from welfair._welfare.unique_rows import counts, merge, starts
+from welfair._welfare.unique_rows import first_of_run, unique_rows
 
 _ROUNDING = 1e-14  # how far, as a share of the budget, rounding alone can put a sum of costs over it
 _BLUR = 1e-9  # differentials nearer than this share of each other may be taken in either order
@@ -48,9 +50,9 @@ def spend(
     sign[size == -np.inf] = 0  # a user's function may be flat
     # People of the same worth and cost are one item to the solver, and get its places in leximin order.
     by_leximin = np.where(sign < 0, -rivals.outcome, rivals.baseline), -rivals.benefit, rivals.baseline
-    merged, first, merged_row = merge(rivals, size, sign, cost[rows], *by_leximin)
-    size, sign, each, weight = size[first], sign[first], cost[rows][first], counts(merged)
-    new = starts(size, sign, each)
+    merged, first, merged_row = unique_rows(rivals, size, sign, cost[rows], *by_leximin)
+    size, sign, each, weight = size[first], sign[first], cost[rows][first], merged.counts
+    new = first_of_run(size, sign, each)
     item = np.cumsum(new) - 1
     units, limit = _in_whole_units(each[new], budget)
     count = np.bincount(item, weight).astype(float)
@@ -63,7 +65,8 @@ def spend(
         raise InputError(
             f"A budget of {budget:,.15g} cannot fill the places: the cheapest selection of "
             f"{persons(problem.places)} costs {each[new] @ start:,.15g}. "
-            "Raise the budget, lower the capacity, or leave out --fill."
+            f"Raise the budget, lower the capacity, or leave out {arg('fill')}.",
+            "budget",
         )
     taken, gap, optimal = solve(problem, start)
 
@@ -86,7 +89,7 @@ def _blurred(people: People, size: Floats, chance: Floats) -> Bools:
     Under steep welfare, large benefits from one baseline are all worth the same to the last digit, though
     the larger is truly worth more.
     """
-    new = starts(np.minimum(people.baseline, people.outcome))
+    new = first_of_run(np.minimum(people.baseline, people.outcome))
     new[1:] |= size[1:] > size[:-1] + _BLUR
     first = np.flatnonzero(new)
 

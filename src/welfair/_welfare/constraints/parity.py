@@ -1,59 +1,56 @@
 """The best selection that has a parity.
 
-A policy ranks people by their differential within each group, and may draw its cut-off by lot. It never
-picks by the label, which nobody knows when deciding. The parity holds in the chances.
+It ranks people by their differential within each group, and may draw each group's cut-off by lot. It never picks by
+the label, which nobody knows when deciding. The parity holds in the chances.
 """
 
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from welfair._base import threads
-from welfair._base.arrays import Bools, Floats, Ints
-from welfair._parity.metrics import PARITIES, RATES, Counts, divide
-from welfair._welfare.ranking import Queue, Ranking
-from welfair._welfare.solvers.line_search import Point, lowest
-from welfair._welfare.solvers.master import Incomparable, Limit, Line, Plan, Programme, Unmet
+from welfair._base.arrays import Bools, Floats
+from welfair._base.tolerances import NOBODY, RATE_ROUNDING
+from welfair._parity.counts import LABELS, Counts
+from welfair._parity.metrics import Criterion, Metric
+from welfair._parity.tally import Groups
+from welfair._welfare.constraints.common_ratio import best_common_ratio
+from welfair._welfare.ranking import GroupRanking, Ranking
+from welfair._welfare.solvers.master import Constraint, Incomparable, MasterLP, Mixture, ThresholdCurve, Unmet
 
 MOST_CONSTRAINED = 100  # groups
-_HUGE = 600.0  # the log of the largest differential, over the cut-off's, that sums can hold
+_LARGEST_LOG = 600.0  # of a differential over the cut-off's, that sums can hold
+_HEADROOM = 30.0  # a regret whose log comes this near to that may rest on a differential that was capped
 
 
-class Policies:
-    """The policies for one table. `group` maps blocks to groups, and a parity binds the groups in `bound`."""
+class ParitySolver:
+    """For one table, in which a parity binds the groups in `bound`. Chances are in the ranking's order."""
 
-    def __init__(self, ranking: Ranking, group: Ints, bound: Bools, places: float, *, fill: bool) -> None:
-        self.ranking, self.fill, self.bound = ranking, fill, int(bound.sum())
-        self.places = places if fill else min(places, ranking.people.sum(ranking.people.benefit > 0))
-        # Everyone whom the parity does not bind shares one more line.
-        self._line = np.where(np.r_[bound, False], np.cumsum(np.r_[bound, False]) - 1, self.bound)[group]
+    def __init__(self, ranking: Ranking, groups: Groups, bound: Bools, places: float, *, fill: bool) -> None:
+        self.ranking, self.groups, self.bound, self._fill = ranking, groups, bound, fill
+        self._places = places if fill else min(places, ranking.people.count(ranking.people.benefit > 0))
+        self._bound_groups = int(bound.sum())
 
-    def best(self, parity: str, tolerance: float = 0.0) -> Floats:
-        """Each row's chance, in the ranking's order."""
+    def best(self, parity: Criterion, tolerance: float = 0.0) -> Floats:
+        """Each row's chance, where the groups' rates differ by at most the tolerance."""
         if not self.ranking.function.has_differentials:
             raise Unmet("leximin has no amounts to trade between groups; use a finite alpha")
-        if self.bound > MOST_CONSTRAINED:
+        if self._bound_groups > MOST_CONSTRAINED:
             raise Unmet(f"there are over {MOST_CONSTRAINED} groups to hold equal; use broader groups")
-        if self.bound < 2:
+        if self._bound_groups < 2:
             raise Incomparable("nothing to compare: there are fewer than two groups")
-        if self.places <= 0:
+        if self._places <= 0:
             raise Unmet("nobody is selected")
-        if parity == "predictive_parity":
-            plan = self._common_precision(tolerance)
-        else:
-            rates = enumerate(PARITIES[parity].rates)
-            plan = self._programme.solve(
-                [limit for at, rate in rates for limit in self._equal(rate, at, tolerance)]
-            )
-        if plan and not plan.met and plan.regret < 1e-12:
+        mixture = self._solve(parity.metrics, tolerance)
+        if mixture and not mixture.feasible and mixture.regret < RATE_ROUNDING:
             raise Unmet("the solver failed")
-        if not (plan and plan.met):
+        if not (mixture and mixture.feasible):
             raise Unmet("no cut-offs give every group the same rate at this capacity")
-        if plan.regret > np.exp(_HUGE - 30):
+        if mixture.regret > np.exp(_LARGEST_LOG - _HEADROOM):
             raise Unmet("the differentials span more than floating point can weigh; use a smaller alpha")
         chance = np.zeros(len(self.ranking.people))
-        for queue, cutoffs, odds in zip(self._queues, plan.cutoffs, plan.odds):
-            chance[queue.rows] = queue.mixed(cutoffs, odds)
+        for group, cutoffs, probabilities in zip(self._rankings, mixture.cutoffs, mixture.probabilities):
+            chance[group.positions] = group.mixed(cutoffs, probabilities)
         return chance
 
     @cached_property
@@ -61,114 +58,80 @@ class Policies:
         """Over the size of the cut-off's own, or of the largest where that is 0."""
         size = self.ranking.log_differential
         unit = size[self._last] if np.isfinite(size[self._last]) else size.max()
-        scaled = size - (unit if np.isfinite(unit) else 0)
-        np.exp(np.minimum(scaled, _HUGE, out=scaled), out=scaled)
-        return np.copysign(scaled, self.ranking.people.benefit, out=scaled)
+        scaled = np.exp(np.minimum(size - (unit if np.isfinite(unit) else 0), _LARGEST_LOG))
+        return np.asarray(np.copysign(scaled, self.ranking.people.benefit))
 
     @cached_property
     def unconstrained(self) -> Floats:
-        """Each row's chance in the best selection of all, in the ranking's order."""
-        ranking = self.ranking
-        steps = ranking.step if ranking.tied.any() else None
-        return Queue(ranking.people, steps, np.arange(len(ranking.rows))).first(self.places)
+        """Each row's chance in the best selection of all."""
+        return self.ranking.as_one_group().first(self._places)
+
+    def _solve(self, metrics: Sequence[Metric], tolerance: float) -> Mixture | None:
+        if all(metric.is_linear for metric in metrics):
+            equalities = (self._equal(metric, common, tolerance) for common, metric in enumerate(metrics))
+            return self._master.solve([constraint for each in equalities for constraint in each])
+        metric, *others = metrics
+        if others or not metric.counts_only_the_selected:
+            raise Unmet("there is no exact method for holding these rates equal")
+        numerator, denominator = self._with_one_selected(metric, 0)
+        having = [group for group in range(self._bound_groups) if denominator @ self._everyone(group) > 0]
+        _require_two(having, metric)
+        least = min(float(self.ranking.people.counts.min()), 1.0)  # one person
+        return best_common_ratio(self._master, having, numerator, denominator, least, self._places, tolerance)
+
+    def _equal(self, metric: Metric, common: int, tolerance: float) -> list[Constraint]:
+        """Each group's rate is from a common value to the tolerance above it. It is affine in the people selected."""
+        constraints = []
+        for group in range(self._bound_groups):
+            with_one, (size, *_) = self._with_one_selected(metric, group)
+            with_nobody, _ = metric.formula(Counts.of(np.zeros(len(LABELS)), self._everyone(group)))
+            if size > NOBODY:
+                offset = float(with_nobody / size)
+                slopes = (with_one - with_nobody) / size
+                constraints.append(Constraint(group, slopes, 0 - offset, tolerance - offset, common))
+        _require_two(constraints, metric)
+        return constraints
+
+    def _with_one_selected(self, metric: Metric, group: int) -> tuple[Floats, Floats]:
+        """The numerator and denominator if one person of each label in turn were selected."""
+        return metric.formula(Counts.of(np.eye(len(LABELS)), self._everyone(group)))
+
+    def _everyone(self, group: int) -> Floats:
+        """By label."""
+        return self._people_taken[group][:, -1]
 
     @cached_property
     def _last(self) -> int:
-        return self.ranking.last(self.places)
+        return self.ranking.last(self._places)
 
     @cached_property
-    def _queues(self) -> list[Queue]:
-        return self.ranking.queues(self._line, self.bound + 1)
+    def _rankings(self) -> list[GroupRanking]:
+        """One for each bound group, and a last one for everyone else."""
+        position = np.full(len(self.groups.names_and_unknown), self._bound_groups)
+        position[np.flatnonzero(self.bound)] = range(self._bound_groups)
+        return self.ranking.by_group(position[self.groups.of_block], self._bound_groups + 1)
 
     @cached_property
-    def _programme(self) -> Programme:
-        differential, last, people = self.differential, self._last, self.ranking.people
-        helped = np.count_nonzero(people.benefit > 0)
+    def _people_taken(self) -> list[Floats]:
+        return [group.people_taken(self.groups.label_of_block) for group in self._rankings]
 
-        def line(queue: Queue) -> Line:
-            # Summed outwards from the unconstrained cut-off, so that small regrets are not lost in large.
-            own = queue.weighted(np.abs(differential[queue.rows] - differential[last]))
-            within = int(np.searchsorted(queue.rows, last))
-            regret = np.zeros(len(own) + 1)
-            np.cumsum(own[:within][::-1], out=regret[:within][::-1])
-            np.cumsum(own[within:], out=regret[within + 1 :])
-            allowed = None if self.fill else np.searchsorted(queue.cuts, queue.rows.searchsorted(helped)) + 1
-            return Line(queue.by_label[:, :allowed], queue.at_cuts(regret)[:allowed])
+    @cached_property
+    def _master(self) -> MasterLP:
+        curves = list(map(self._curve, self._rankings, self._people_taken))
+        return MasterLP(curves, self._places, None if self._fill else float(self.differential[self._last]))
 
-        lines = threads.each(line, self._queues)
-        return Programme(lines, self.places, None if self.fill else float(differential[last]))
+    def _curve(self, group: GroupRanking, people: Floats) -> ThresholdCurve:
+        # Summed outwards from the unconstrained cut-off, so that small regrets are not lost in large ones.
+        each = group.counts * np.abs(self.differential[group.positions] - self.differential[self._last])
+        within = int(np.searchsorted(group.positions, self._last))
+        regret = np.r_[np.cumsum(each[:within][::-1])[::-1], 0, np.cumsum(each[within:])][group.rows_taken]
+        if self._fill:
+            return ThresholdCurve(people, regret)
+        helped = np.count_nonzero(self.ranking.people.benefit[group.positions] > 0)
+        allowed = np.searchsorted(group.rows_taken, helped) + 1
+        return ThresholdCurve(people[:, :allowed], regret[:allowed])
 
-    def _parts(self, rate: str, line: int) -> tuple[Floats, Floats]:
-        """The rate's numerator and denominator if one person of each label in turn were selected."""
-        return RATES[rate].parts(Counts.of(np.eye(3), self._queues[line].by_label[:, -1]))
 
-    def _equal(self, rate: str, shared: int, tolerance: float) -> list[Limit]:
-        parts = [self._parts(rate, line) for line in range(self.bound)]
-        limits = [
-            Limit(line, top / bottom[0], 0, tolerance, shared)
-            for line, (top, bottom) in enumerate(parts)
-            if bottom[0] > 1e-9
-        ]
-        if len(limits) < 2:
-            raise Incomparable(f"fewer than two groups have a {RATES[rate].title}")
-        return limits
-
-    def _common_precision(self, tolerance: float) -> Plan | None:
-        """Equal precision is linear once the common value is fixed, so scan that value and close in."""
-        programme = self._programme
-        hits, picks = self._parts("precision", 0)
-        lines = [line for line in range(self.bound) if picks @ self._queues[line].by_label[:, -1] > 0]
-        if len(lines) < 2:
-            raise Incomparable(f"fewer than two groups have a {RATES['precision'].title}")
-
-        def curve(people: Floats) -> Floats:
-            return divide(*np.einsum("wl,lk->wk", [hits, picks], people))
-
-        curves: list[Floats] = threads.each(curve, [programme.lines[line].people for line in lines])
-        if np.isnan([each[-1] for each in curves]).any():
-            return None
-        low, high = max(map(np.nanmin, curves)) - tolerance, min(map(np.nanmax, curves))
-        if low > high + 1e-12:
-            return None
-        # Selecting nobody from a group would hide its precision, not equalise it.
-        least = min(float(self.ranking.sizes.min()), 1.0)
-        unit = len(lines) / self.places
-
-        @cache
-        def limits(common: float) -> list[Limit]:
-            return [
-                limit
-                for line in lines
-                for limit in (
-                    Limit(line, (hits - common * picks) * unit, 0, np.inf),
-                    Limit(line, (hits - (common + tolerance) * picks) * unit, -np.inf, 0),
-                    Limit(line, picks * unit, least * unit, np.inf),
-                )
-            ]
-
-        plans: dict[float, Plan] = {}
-
-        def probe(common: float, rival: float) -> Point:
-            plans[common] = plan = programme.solve(limits(common), rival)
-            prices = plan.prices[-3 * len(lines) :].reshape(-1, 3)[:, :2].sum(axis=1)
-            picked = [picks @ programme.lines[at].people[:, plan.cutoffs[at]] @ plan.odds[at] for at in lines]
-            return Point(common, plan.met, plan.regret, float(prices @ picked) * unit)
-
-        @cache
-        def floor(one: float, other: float) -> tuple[float, float]:
-            return programme.floor(*[(plans[x], limits(y)) for x, y in {one: other, other: one}.items()])
-
-        def stays_above(left: float, right: float, regret: float) -> bool:
-            """Slide the prices with the common value: each cut-off's net cost is then quadratic in it.
-
-            The least of each Bernstein coefficient gives a quadratic below them all, to second order.
-            """
-            floors = floor(left, left), floor(left, right), floor(right, right)
-            first, middle, last = (amount - (care and care * regret) for amount, care in floors)
-            return min(first, last) > 0 and middle > -np.sqrt(first * last)
-
-        # The best value is often near what the groups have unconstrained.
-        free = [each[programme.lines[line].regret.argmin()] for line, each in zip(lines, curves)]
-        starts = np.clip(np.nan_to_num([np.fmin.reduce(free), low, high]), min(low, high), high)
-        best = lowest(probe, stays_above, dict.fromkeys(starts.tolist()))
-        return None if best is None else plans[best]
+def _require_two(groups: Sequence[object], metric: Metric) -> None:
+    if len(groups) < 2:
+        raise Incomparable(f"fewer than two groups have a {metric.title}")

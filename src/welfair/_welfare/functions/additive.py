@@ -16,6 +16,7 @@ import numpy as np
 
 from welfair._base.arrays import Floats, Ints
 from welfair._base.errors import InputError
+from welfair._base.mentions import arg
 from welfair._welfare.functions.base import Welfare
 from welfair._welfare.people import People
 from welfair._welfare.solvers.bracket import FROM_ROWS, bracket
@@ -29,6 +30,9 @@ SCAN: Floats = np.concatenate(
         [6, 7, 8, 9, 10, 12, 15, 20, 30, 50, 100, 300, 1e3, 1e5, np.inf],
     ]
 )
+
+_CURVE_ROUNDING = 1e-12  # of the values of a user's function, as a share of the largest
+_NEAR_TOTAL_LOSS = -0.999  # below this, 1 + x has lost digits that log1p(x) cannot bring back
 
 
 class Additive(Welfare):
@@ -48,23 +52,20 @@ class Additive(Welfare):
 
     def score(self, benefit: Floats, baseline: Floats, side: int) -> Floats:
         """Ranks people exactly among benefits of the sign `side`; the rest are infinitely above or below."""
-        if side > 0 and benefit.size and benefit.min() > 0:
-            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-                return self.magnitude(benefit, baseline)
         inner = side * self.log_differential(benefit, baseline) if side else 0.0
         sign = np.sign(benefit)
         return np.where(sign == side, inner, np.where(sign > side, np.inf, -np.inf))
 
     def cut(self, people: People, places: float, *, fill: bool = True) -> Cut:
         """The best selection of exactly `places` people, or of as many as benefit if fewer do and not `fill`."""
-        (least_benefit, least_baseline), _ = people.ends
-        helped = people.total if least_benefit > 0 else people.sum(people.benefit > 0)
+        helped = people.total if people.benefits.least > 0 else people.count(people.benefit > 0)
         places = places if fill else min(places, helped)
-        side = 1 if places <= helped else side_of_cut(helped, people.sum(people.benefit == 0), places)
+        side = 1 if places <= helped else side_of_cut(helped, people.count(people.benefit == 0), places)
         score = partial(self.score, side=side)
-        if len(people) >= FROM_ROWS and people.weight is None and least_baseline > 0 and side:
+        if len(people) >= FROM_ROWS and people.weight is None and people.baselines.least > 0 and side:
             above, rows, rest, low, high = bracket(people, places, score, side)
-            if inner := self.cut_between(rest, places - people.sum(above), side, low, high):
+            inner = self.cut_between(rest, places - people.count(above), side, low, high)
+            if inner:
                 above[rows[inner.above]] = True
                 return Cut(above, rows[inner.level], inner.share)
         return cut(people, score(people.benefit, people.baseline), places)
@@ -81,22 +82,23 @@ class Additive(Welfare):
         return self.cut(people, places, fill=fill).chance
 
     def order(self, people: People) -> Ints:
-        """Rows from the first to be selected to the last."""
+        """Rows from the first to be selected to the last: by the benefit's sign, the differential, then leximin."""
         sign = np.sign(people.benefit).astype(np.int8)
-        score = self.log_differential(people.benefit, people.baseline)
-        if mixed := sign.min() < 1:
-            score = np.where(sign == 0, 0.0, score) * sign.astype(float)
+        score = np.where(sign == 0, 0.0, self.log_differential(people.benefit, people.baseline))
+        score *= sign
         order = np.argsort(-score)
-        if mixed:
-            order = order[np.argsort(-sign[order], kind="stable")]
+        order = order[np.argsort(-sign[order], kind="stable")]
+
         ranked = score[order]
-        with np.errstate(invalid="ignore"):
-            level = ~(np.abs(np.diff(ranked)) > rounding(ranked[1:]))
-        if mixed:
-            level &= np.diff(sign[order]) == 0
-        rows = np.flatnonzero(np.r_[level, False] | np.r_[False, level])
-        run, tied = np.cumsum(~np.r_[False, level][rows]), order[rows]
-        order[rows] = tied[np.lexsort([*(-key for key in list(leximin_keys(people[tied]))[::-1]), run])]
+        with np.errstate(invalid="ignore"):  # between infinite scores
+            apart = (np.abs(np.diff(ranked)) > rounding(ranked[1:])) | (np.diff(sign[order]) != 0)
+        starts_run, ends_run = np.r_[True, apart], np.r_[apart, True]
+        positions = np.flatnonzero(
+            ~(starts_run & ends_run)
+        )  # in runs of scores that only rounding tells apart
+        tied, run = order[positions], np.cumsum(starts_run[positions])
+        keys = [run, *(-key for key in leximin_keys(people[tied]))]
+        order[positions] = tied[np.lexsort(keys[::-1])]
         return order
 
 
@@ -135,8 +137,7 @@ class AlphaFair(Additive):
             return _equivalent(math.inf, people, people.baseline, people.outcome, chance)
         return math.exp(_equivalent(self.parameter - 1, people, *people.logs, chance))
 
-    @classmethod
-    def scan(cls, people: People) -> Floats:
+    def scan(self, people: People) -> Floats:
         return SCAN
 
     def __str__(self) -> str:
@@ -159,8 +160,9 @@ class KolmPollak(Additive):
     def value(self, people: People, chance: Floats) -> float:
         return _equivalent(self.parameter, people, people.baseline, people.outcome, chance)
 
-    @classmethod
-    def scan(cls, people: People) -> Floats:
+    def scan(self, people: People) -> Floats:
+        if not self.parameter_name:
+            return super().scan(people)
         spread = float(np.ptp(np.r_[people.baseline, people.outcome])) or 1.0
         return SCAN * math.pow(10, round(math.log10(4 / spread)))
 
@@ -190,15 +192,15 @@ class Custom(Additive):
             with np.errstate(all="ignore"):
                 values, curve = (np.asarray(self.function(x), dtype=float) for x in (utility, even))
         except (TypeError, ValueError) as error:
-            raise InputError(f"welfare must take a NumPy array, as np.sqrt does: {error}") from error
+            raise InputError(f"{arg('welfare')} must take a NumPy array, as np.sqrt does: {error}") from error
         if values.shape != utility.shape or not np.isfinite(np.r_[values, curve]).all():
             raise InputError(
-                f"welfare must give a finite number for each utility from {even[0]:g} to {even[-1]:g}."
+                f"{arg('welfare')} must give a finite number for each utility from {even[0]:g} to {even[-1]:g}."
             )
-        noise = 1e-12 * np.abs(curve).max()
+        noise = _CURVE_ROUNDING * np.abs(curve).max()
         if (np.diff(curve) < -noise).any() or (np.diff(curve, 2) > noise).any():
             raise InputError(
-                f"welfare must be rising and concave from {even[0]:g} to {even[-1]:g}, as np.sqrt is."
+                f"{arg('welfare')} must be rising and concave from {even[0]:g} to {even[-1]:g}, as np.sqrt is."
             )
 
     def magnitude(self, size: Floats, low: Floats) -> Floats:
@@ -209,8 +211,10 @@ class Custom(Additive):
         mean = people.sum(each) / people.total
         utility = np.r_[people.baseline, people.outcome]
         low, high = float(utility.min()), float(utility.max())
-        while low < (middle := (low + high) / 2) < high:
+        middle = (low + high) / 2
+        while low < middle < high:  # bisect for the utility with that mean, to the last digit
             low, high = (middle, high) if self.function(np.array([middle]))[0] < mean else (low, middle)
+            middle = (low + high) / 2
         return middle
 
 
@@ -220,7 +224,10 @@ def _log_gain(k: float, start: Floats, span: Floats) -> Floats:
 
 
 def _equivalent(k: float, people: People, rejected: Floats, selected: Floats, chance: Floats) -> float:
-    """-log(mean exp(-k x)) / k, where a share `chance` of each row has x = `selected`."""
+    """-log(mean exp(-k x)) / k, where a share `chance` of each row has x = `selected`.
+
+    This is log-sum-exp about the x that weighs most, so nothing overflows, with expm1 to keep the digits at small k.
+    """
     shared = np.flatnonzero((chance > 0) & (chance < 1))
     x = np.where(chance > 0, selected, rejected)
     others = rejected[shared]
@@ -236,6 +243,7 @@ def _equivalent(k: float, people: People, rejected: Floats, selected: Floats, ch
     anchor = float(extreme(others, initial=extreme(x)))
     if k == math.inf:
         return anchor
-    if (change := mean(lambda x: np.expm1(-k * (x - anchor)))) > -0.999:
+    change = mean(lambda x: np.expm1(-k * (x - anchor)))
+    if change > _NEAR_TOTAL_LOSS:
         return anchor - math.log1p(change) / k
     return anchor - math.log(mean(lambda x: np.exp(-k * (x - anchor)))) / k

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import ClassVar
 
+import numpy as np
+
 from welfair._base.arrays import Floats, Ints
 from welfair._welfare.people import People
 
@@ -11,9 +13,11 @@ from welfair._welfare.people import People
 class Welfare(ABC):
     """A way to rank allocations. Subclasses are frozen dataclasses whose one field, if any, is `parameter`."""
 
-    name: ClassVar[str]  # as in --welfare NAME[:PARAMETER]
+    name: ClassVar[str]  # as the user writes it, in NAME[:PARAMETER]
     parameter_name: ClassVar[str | None] = None
-    uses_groups: ClassVar[bool] = False  # if so, `People.group` holds the groups and cut-offs depend on them
+    uses_groups: ClassVar[bool] = (
+        False  # if so, it takes people through `view`, and cut-offs depend on the group
+    )
     measure: ClassVar[str] = "the utility that would be as good if everyone had it"  # what `value` means
 
     @abstractmethod
@@ -27,14 +31,17 @@ class Welfare(ABC):
     def value(self, people: People, chance: Floats) -> float:
         """The welfare of a selection, where a share `chance` of each row has its outcome."""
 
-    @classmethod
-    def scan(cls, people: People) -> Floats:
-        """Rising values of the parameter that span the function's behaviour on these people."""
-        raise NotImplementedError(f"{cls.name} has no parameter")
+    def at(self, parameter: float) -> "Welfare":
+        """The member of its family with this parameter. A function that takes none is its whole family."""
+        return replace(self, parameter=parameter) if self.parameter_name else self  # type: ignore[type-var]
 
-    def view(self, people: People, groups: Ints) -> People:
-        """People in blocks as this function sees them. `groups` gives the group of each block."""
-        return replace(people, group=groups[people.group]) if self.uses_groups else people
+    def scan(self, people: People) -> Floats:
+        """Rising values of the parameter that span the family's behaviour on these people."""
+        return np.zeros(1)
+
+    def view(self, people: People, group_of_block: Ints) -> People:
+        """The people as this function sees them: with a block for each group, if it uses groups."""
+        return replace(people, block=group_of_block[people.blocks]) if self.uses_groups else people
 
     def check(self, people: People) -> None:  # noqa: B027
         """Refuse people on whom the function does not behave as its algorithm assumes."""

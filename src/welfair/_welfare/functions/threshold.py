@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from welfair._base.arrays import Floats
-from welfair._base.errors import InputError, persons
+from welfair._base.errors import InputError
+from welfair._base.words import persons
 from welfair._welfare.functions.base import Welfare
-from welfair._welfare.functions.upgrades import choose_by_lifts
+from welfair._welfare.functions.upgrades import choose_by_upgrades
 from welfair._welfare.people import People
 from welfair._welfare.solvers.decimals import decimal_scale
 from welfair._welfare.solvers.floors import Floored
-from welfair._welfare.unique_rows import are_whole, counts, merge
+from welfair._welfare.unique_rows import unique_rows
 
 LEXIMAX_MOST_PEOPLE = 10_000  # it can take a stage for each person, so its time grows with their square
 
@@ -29,23 +30,23 @@ class Threshold(Welfare, Floored):
     def choose(self, people: People, places: float, *, fill: bool) -> Floats:
         exact = self
         # Who is worst off must not turn on rounding, as a later stage of leximax builds on the answer.
-        if scale := decimal_scale(np.r_[people.benefit, people.baseline]):
+        scale = decimal_scale(np.r_[people.benefit, people.baseline])
+        if scale:
             people = People(
                 np.round(people.benefit * scale), np.round(people.baseline * scale), people.weight
             )
             exact = replace(self, parameter=float(f"{self.parameter * scale:.15g}"))
 
-        def lift(people: People, lifts: float) -> Floats:
-            merged, _, row = merge(people, people.baseline, people.benefit)
-            return exact.lift(merged, lifts)[row]
+        def upgrade(people: People, upgrades: float) -> Floats:
+            unique = unique_rows(people, people.baseline, people.benefit)
+            return exact.upgrade(unique.people, upgrades)[unique.inverse]
 
-        return choose_by_lifts(people, places, lift, fill=fill)
+        return choose_by_upgrades(people, places, upgrade, fill=fill)
 
     def value(self, people: People, chance: Floats) -> float:
         return self.total(people, chance, _worst(people, chance)) / people.total
 
-    @classmethod
-    def scan(cls, people: People) -> Floats:
+    def scan(self, people: People) -> Floats:
         """Even steps across most of the utilities, then long ones across the tail. Past it T does nothing."""
         utility = np.unique(np.r_[people.baseline, people.outcome])
         bulk, spread = np.quantile(utility - utility[0], [0.95, 1], method="higher")
@@ -72,10 +73,10 @@ class UtilityThreshold(Threshold):
     def gain(self, people: People, floor: Floats | float) -> Floats:
         return _gain_above(people, floor + self.parameter)
 
-    def bends(self, people: People, price: float) -> list[Floats]:
-        free = np.maximum(people.baseline, people.outcome - price) - self.parameter
-        lifted = people.outcome - self.parameter
-        return [free, np.maximum(free, people.baseline), np.maximum(lifted, people.baseline)]
+    def breakpoints(self, people: People, dual: float) -> list[Floats]:
+        free = np.maximum(people.baseline, people.outcome - dual) - self.parameter
+        upgraded = people.outcome - self.parameter
+        return [free, np.maximum(free, people.baseline), np.maximum(upgraded, people.baseline)]
 
 
 @dataclass(frozen=True)
@@ -93,10 +94,10 @@ class EquityThreshold(Threshold):
     def gain(self, people: People, floor: Floats | float) -> Floats:
         return np.clip(floor - people.baseline + self.parameter, 0, people.benefit)
 
-    def bends(self, people: People, price: float) -> list[Floats]:
+    def breakpoints(self, people: People, dual: float) -> list[Floats]:
         low, high = people.baseline - self.parameter, people.outcome - self.parameter
-        lifted = np.minimum(np.minimum(low + price, people.baseline), high)
-        return [np.full(len(people), -np.inf), low, lifted, high]
+        upgraded = np.minimum(np.minimum(low + dual, people.baseline), high)
+        return [np.full(len(people), -np.inf), low, upgraded, high]
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class LeximaxThreshold(UtilityThreshold):
 
     def choose(self, people: People, places: float, *, fill: bool) -> Floats:
         others = "or use utility-threshold:T, which is its first stage."
-        if not are_whole(people, places):
+        if not people.are_whole(places):
             raise InputError(
                 f"{self.name} settles one person at a time, so it cannot use fractional weights. "
                 f"Give whole counts, {others}"
@@ -125,24 +126,26 @@ class LeximaxThreshold(UtilityThreshold):
             )
         return super().choose(people, places, fill=fill)
 
-    def lift(self, people: People, lifts: float, least: float = -math.inf) -> Floats:
-        chance = super().lift(people, lifts, least)
+    def upgrade(self, people: People, upgrades: float, least: float = -math.inf) -> Floats:
+        """Solve the first stage. Then fix the worst-off person and solve again for the rest, until nothing can move."""
+        chance = super().upgrade(people, upgrades, least)
         stage = _LaterStage(_worst(people, chance) + self.parameter)
-        unfixed = counts(people)
-        lifted = np.round(chance * unfixed)
+        unfixed = people.counts.copy()
+        upgraded = np.round(chance * unfixed)
         while True:
-            waiting = np.flatnonzero((lifted < unfixed) & (people.benefit > 0))
+            waiting = np.flatnonzero((upgraded < unfixed) & (people.benefit > 0))
             floor = float(people.baseline[waiting].min(initial=math.inf))
-            # Later stages only ever move lifts to those who wait under the ceiling, from people above them.
-            if floor >= stage.ceiling or not lifted[people.baseline > floor].any():
-                return lifted / counts(people)
-            if (cannot_rise := (unfixed > 0) & (people.outcome <= floor)).any():
+            # Later stages only ever move upgrades to those who wait under the ceiling, from people above them.
+            if floor >= stage.ceiling or not upgraded[people.baseline > floor].any():
+                return upgraded / people.counts
+            cannot_rise = (unfixed > 0) & (people.outcome <= floor)
+            if cannot_rise.any():
                 unfixed[cannot_rise] = 0
             else:
                 unfixed[waiting[0]] -= 1  # of the worst off, the one with least to gain
             rows = np.flatnonzero(unfixed)
             rest = People(people.benefit[rows], people.baseline[rows], unfixed[rows])
-            lifted[rows] = np.round(stage.lift(rest, lifted[rows].sum(), floor) * unfixed[rows])
+            upgraded[rows] = np.round(stage.upgrade(rest, upgraded[rows].sum(), floor) * unfixed[rows])
 
 
 @dataclass(frozen=True)
@@ -157,7 +160,7 @@ class _LaterStage(Floored):
     def gain(self, people: People, floor: Floats | float) -> Floats:
         return _gain_above(people, self.ceiling)
 
-    def bends(self, people: People, price: float) -> list[Floats]:
+    def breakpoints(self, people: People, dual: float) -> list[Floats]:
         return [np.full(len(people), -np.inf), np.full(len(people), self.ceiling)]
 
 

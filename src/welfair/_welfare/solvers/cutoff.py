@@ -1,4 +1,9 @@
-"""Theorem 3.1: give the places to the highest scores, and treat ties at the cut-off alike."""
+"""Theorem 3.1: give the places to the highest scores, and treat ties at the cut-off alike.
+
+1. Find the score of the person who takes the last place, by quickselect or, with weights, by sorting.
+2. Take everyone whose score is above it by more than rounding.
+3. Order those within rounding of it by leximin. People whom that cannot tell apart share the places that are left.
+"""
 
 import math
 from collections.abc import Iterator
@@ -7,9 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from welfair._base.arrays import Bools, Floats, Ints
+from welfair._base.tolerances import NOBODY, RATE_ROUNDING, SUM_ROUNDING
 from welfair._welfare.people import People
 
-_SAMPLE = 1024
+# A score is a logarithm, computed in a few steps that each round: absolutely near 0, and relatively far from it.
+_ABSOLUTE_ROUNDING, _RELATIVE_ROUNDING = 1e-13, 4e-15
 
 
 class Cut(NamedTuple):
@@ -33,20 +40,23 @@ class Cut(NamedTuple):
 
 def rounding(score: Floats | float) -> Floats:
     """How far apart rounding alone can put two equal scores near this one."""
-    return np.asarray(1e-13 + 4e-15 * np.minimum(np.abs(score), 1e308))
+    finite = np.minimum(np.abs(score), np.finfo(float).max)
+    return np.asarray(_ABSOLUTE_ROUNDING + _RELATIVE_ROUNDING * finite)
 
 
 def reached(running: Floats, places: float) -> int:
     """The first position at which a running total of people fills the places, give or take its rounding."""
-    return int(np.searchsorted(running, places * (1 - 1e-13)))
+    return int(np.searchsorted(running, places * (1 - SUM_ROUNDING)))
 
 
 def left_over(places: float, taken: float, room: float) -> float:
     """The places that remain, or enough for all the `room` where only the rounding of large sums falls short.
 
-    A crumb of rejection would decide the welfare at a large alpha.
+    The least chance of rejection would decide the welfare at a large alpha.
     """
-    return room * (1 + 1e-9) if abs(room - (places - taken)) <= 1e-12 * places else places - taken
+    if abs(room - (places - taken)) <= RATE_ROUNDING * places:
+        return room * (1 + NOBODY)
+    return places - taken
 
 
 def last_score(score: Floats, weight: Floats | None, places: float) -> float:
@@ -54,25 +64,9 @@ def last_score(score: Floats, weight: Floats | None, places: float) -> float:
     if weight is None:
         position = min(max(len(score) - math.ceil(places), 0), len(score) - 1)
         return float(np.partition(score, position)[position])
-    ahead = 0.0
-    if len(score) > 8 * _SAMPLE:
-        score, weight, ahead = _near_last(score, weight, places)
     order = np.argsort(-score)
-    position = reached(ahead + np.cumsum(weight[order]), places)
+    position = reached(np.cumsum(weight[order]), places)
     return float(score[order[min(position, len(score) - 1)]])
-
-
-def _near_last(score: Floats, weight: Floats, places: float) -> tuple[Floats, Floats, float]:
-    """The rows around a sample's last place, and the people ahead of them. All rows if the sample misleads."""
-    some = slice(None, None, len(score) // _SAMPLE)
-    order = np.argsort(-score[some])
-    shares = np.cumsum(weight[some][order]) / weight[some].sum()
-    ends = np.searchsorted(shares, places / weight.sum() + np.array([-0.06, 0.06]))
-    high, low = score[some][order.take(ends, mode="clip")]
-    near, ahead = np.flatnonzero((low <= score) & (score <= high)), float((weight * (score > high)).sum())
-    if reached(ahead + np.array([0, weight[near].sum()]), places) != 1:
-        return score, weight, 0.0
-    return score[near], weight[near], ahead
 
 
 def leximin_keys(people: People) -> Iterator[Floats]:
@@ -85,14 +79,14 @@ def leximin_keys(people: People) -> Iterator[Floats]:
 
 
 def cut(people: People, score: Floats, places: float, last: float | None = None) -> Cut:
-    """Fill the places by score. Scores that only rounding tells apart are ordered by leximin."""
+    """Fill the places by score. `last` is the score of the last place, if the caller has found it."""
     if places <= 0 or not len(people):
         return Cut(np.zeros(len(people), bool), np.zeros(0, int), np.zeros(0))
     last = last_score(score, people.weight, places) if last is None else last
     above = score > last + rounding(last)
-    level = np.flatnonzero((score >= last - rounding(last)) ^ above)
+    level = np.flatnonzero((score >= last - rounding(last)) & ~above)
     tied = people[level]
-    share = _share(tied, left_over(places, people.sum(above), tied.total))
+    share = _by_leximin(tied, left_over(places, people.count(above), tied.total))
     if len(level) > 1 and share.min() < share.max() and not np.ptp(np.minimum(tied.baseline, tied.outcome)):
         # With the same lower utility, scores that look equal hide a real order, which leximin has found.
         last_in = tied.benefit == tied.benefit[share > 0].min(initial=np.inf)
@@ -101,24 +95,19 @@ def cut(people: People, score: Floats, places: float, last: float | None = None)
     return Cut(above, level, share)
 
 
-def _share(people: People, places: float) -> Floats:
-    """Chances by leximin. People whom it cannot tell apart split the places that are left."""
-    if len(people) == 1 or np.array_equal(*people.ends):
-        return np.full(len(people), _snap(places / people.total))
-    share = np.zeros(len(people))
-    rows = np.arange(len(people))
+def _by_leximin(people: People, places: float) -> Floats:
+    """Each row's chance. People whom leximin cannot tell apart split the places that are left."""
+    chance = np.zeros(len(people))
+    rows, rest = np.arange(len(people)), people
     for key in leximin_keys(people):
+        if key.min() == key.max():
+            continue
         score = key[rows]
-        if score.min() < score.max():
-            rest = people[rows]
-            last = last_score(score, rest.weight, places)
-            share[rows[score > last]] = 1
-            places -= rest.sum(score > last)
-            rows = rows[score == last]
-    share[rows] = _snap(places / people[rows].total)
-    return share
-
-
-def _snap(share: float) -> float:
-    """Sums of fractional weights leave crumbs, which must not make a lottery of a sure place."""
-    return 1.0 if share > 1 - 1e-9 else max(share, 0.0)
+        last = last_score(score, rest.weight, places)
+        chance[rows[score > last]] = 1
+        places -= rest.count(score > last)
+        rows = rows[score == last]
+        rest = people[rows]
+    share = places / rest.total
+    chance[rows] = 1.0 if share > 1 - NOBODY else max(share, 0.0)
+    return chance

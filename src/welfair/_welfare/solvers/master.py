@@ -1,8 +1,21 @@
-"""The linear program behind the cost of a parity: draw each group's cut-off at odds that lose the least.
+"""The linear program behind a parity, solved by column generation (Dantzig and Wolfe).
 
-A group has as many cut-offs as people, so the solver sees a few, and more are added wherever its prices
-show that one would help (column generation). What is minimised is regret: how far the people whom a cut-off
-wrongly takes or leaves are from the unconstrained cut-off. Unlike welfare itself, it does not cancel.
+Each group g draws its cut-off k with probability p[g, k]. With taken[g, k] the people whom that cut-off takes:
+
+    minimise    sum of p[g, k] regret[g, k]
+    subject to  sum over k of p[g, k] = 1, for each group
+                sum of p[g, k] taken[g, k] = the places
+                the caller's linear constraints on each group's expected people, by label
+
+Regret is how far the people whom a cut-off wrongly takes or leaves are from the unconstrained cut-off. It differs
+from the welfare lost by a constant, but its terms never cancel.
+
+A group has as many cut-offs as people, so:
+
+1. Solve the restricted master LP, over a pool of a few cut-offs from each group.
+2. If it is infeasible, minimise the violation in the same way (phase one). If some remains, nothing meets it.
+3. Price every cut-off at the duals, and add each group's cheapest to the pool, with some around it.
+4. Stop when the reduced costs show that no cut-off could save more than `ACCURACY` of the regret.
 """
 
 from collections.abc import Sequence
@@ -12,11 +25,17 @@ from typing import NamedTuple
 import numpy as np
 
 from welfair._base.arrays import Floats, Ints
-from welfair._welfare.solvers.simplex import MET, minimise
+from welfair._welfare.solvers.simplex import FEASIBLE, LinearProgram
 
-ACCURACY = 1e-7  # the share of a plan's regret that a better plan might still save
+ACCURACY = 1e-7  # the share of a mixture's regret that a better one might still save
 _CEILING = 1e7  # on scaled costs, beyond which the solver would lose the small ones
-_STRIDE = 64  # cut-offs that are ruled out at a time
+_RESCALE = 100.0  # the costs are scaled afresh when the regret is this many times from their scale
+_UNUSED = 1e-12  # a probability that is only the solver's rounding
+_FIRST_POOL = 120  # cut-offs, over all groups
+_MOST_ROUNDS = 300
+# Free variables, used or not. Which of several equally good mixtures HiGHS returns depends on the number of columns,
+# and the same input must go on selecting the same people.
+_COMMONS = 2
 
 
 class Unmet(Exception):
@@ -27,168 +46,192 @@ class Incomparable(Unmet):
     """There are no two groups to hold equal, so no other tolerance or capacity would help."""
 
 
-class Line:
-    """One group's cut-offs: the people whom each takes, by label, and its regret."""
+class ThresholdCurve(NamedTuple):
+    """One group's cut-offs."""
 
-    def __init__(self, people: Floats, regret: Floats) -> None:
-        self.people, self.regret = people, regret
-        self._starts = np.arange(0, len(regret), _STRIDE)
-        self._edges = people[:, np.r_[self._starts, -1]]
-        self._least = np.minimum.reduceat(regret, self._starts)
+    people: Floats  # whom each takes, by label and cut-off
+    regret: Floats
 
-    def cheapest(self, care: float, worth: Floats) -> tuple[int, float]:
-        """The cut-off with the least care * regret - worth . people, and that amount."""
+    def cheapest(self, objective_weight: float, dual_value: Floats) -> tuple[int, float]:
+        """The pricing problem: the cut-off with the least weighted regret less its people's value, and that amount."""
         with np.errstate(over="ignore"):
-            # Later cut-offs take more of each label, so the edges of a stride bound all that lie in it.
-            floor = care * self._least
-            floor -= np.maximum(worth, 0) @ self._edges[:, 1:] + np.minimum(worth, 0) @ self._edges[:, :-1]
-            known = (care * self.regret[self._starts] - worth @ self._edges[:, :-1]).min()
-            starts = self._starts[floor <= max(known, floor.min())]
-            cutoffs = np.minimum(starts[:, None] + np.arange(_STRIDE), len(self.regret) - 1).ravel()
-            net = care * self.regret[cutoffs] - np.einsum("l,lk", worth, self.people.take(cutoffs, axis=1))
-        return int(cutoffs[net.argmin()]), float(net.min())
+            net = objective_weight * self.regret - np.einsum("l,lk", dual_value, self.people)
+        best = int(net.argmin())
+        return best, float(net[best])
 
 
-class Limit(NamedTuple):
-    """low <= weights . (a line's selected people, by label) - a shared unknown, if any <= high."""
+class Constraint(NamedTuple):
+    """low <= coefficients . (a group's selected people, by label) - a free variable, if any <= high."""
 
-    line: int
-    weights: Floats
+    group: int
+    coefficients: Floats
     low: float
     high: float
-    shared: int | None = None
+    common: int | None = None  # which free variable: a value that several groups' constraints have in common
 
 
-class Plan(NamedTuple):
-    met: bool  # if not, this is the plan nearest to the limits, and `regret` is how far off it is
+class Duals(NamedTuple):
+    """What raising each row of the master LP would add to its objective."""
+
+    groups: Floats
+    places: float
+    constraints: Floats
+
+    def over(self, unit: float) -> "Duals":
+        return Duals(self.groups / unit, self.places / unit, self.constraints / unit)
+
+
+class Mixture(NamedTuple):
+    """A solution of the master LP."""
+
+    feasible: bool  # if not, this is the nearest to the constraints, and `regret` is how far off it is
     regret: float
-    cutoffs: list[Ints]  # by line
-    odds: list[Floats]
-    prices: Floats  # what raising each row would add to `regret`; the limits' rows come last
+    cutoffs: list[Ints]  # by group
+    probabilities: list[Floats]
+    duals: Duals
 
 
-class Programme:
-    """`vacancy` is the regret of leaving a place empty, or None if that is not allowed."""
+class MasterLP:
+    """`vacancy` is the regret of leaving a place empty, or None if that is not allowed.
 
-    def __init__(self, lines: Sequence[Line], places: float, vacancy: float | None) -> None:
-        self.lines, self.places, self.vacancy = lines, places, vacancy
-        spread = np.linspace(0, 1, max(120 // len(lines), 8))
-        self.pool = [
-            np.union1d((spread * (len(line.regret) - 1)).round().astype(int), line.regret.argmin())
-            for line in lines
+    The pool is kept from one call to the next, since a search solves many nearly equal problems.
+    """
+
+    def __init__(self, curves: Sequence[ThresholdCurve], places: float, vacancy: float | None) -> None:
+        self.curves, self._places, self._vacancy = curves, places, vacancy
+        spread = np.linspace(0, 1, max(_FIRST_POOL // len(curves), 8))
+        self._pool = [
+            np.union1d((spread * (len(curve.regret) - 1)).round().astype(int), curve.regret.argmin())
+            for curve in curves
         ]
-        regrets = np.concatenate([line.regret[pool] for line, pool in zip(lines, self.pool)])
-        self.scale = float(np.median(regrets)) or 1.0
-        self._hopeful = True  # a scan's neighbouring limits are mostly met or unmet together
+        self._scale = float(np.median(self._regrets())) or 1.0
+        self._was_feasible = True  # neighbouring problems are mostly feasible or infeasible together
 
-    def solve(self, limits: Sequence[Limit], rival: float = inf) -> Plan:
-        """The best plan. One that cannot get below the `rival` regret is only roughly the best."""
-        for _ in range(300):
-            plan = self._attempt(limits, elastic=False) if self._hopeful else None
-            if not plan:
-                nearest = self._nearest(limits)
-                plan = self._attempt(limits, elastic=False) if nearest.regret <= MET else None
-                self._hopeful = plan is not None
-                if not plan:
+    def solve(self, constraints: Sequence[Constraint], rival: float = inf) -> Mixture:
+        """The best mixture. One that cannot get below the `rival` regret is only roughly the best."""
+        for _ in range(_MOST_ROUNDS):
+            mixture = self._restricted(constraints) if self._was_feasible else None
+            if not mixture:
+                nearest = self._phase_one(constraints)
+                mixture = self._restricted(constraints) if nearest.regret <= FEASIBLE else None
+                self._was_feasible = mixture is not None
+                if not mixture:
                     return nearest
-            if plan.regret == 0:
-                return plan
-            if not 1e-2 < plan.regret / self.scale < 1e2:
-                self.scale = plan.regret
-            elif not self._widen(limits, plan, max(ACCURACY * plan.regret, (plan.regret - rival) / 10)):
-                return plan
+            if mixture.regret == 0:
+                return mixture
+            worth_saving = max(ACCURACY * mixture.regret, (mixture.regret - rival) / 10)
+            if not 1 / _RESCALE < mixture.regret / self._scale < _RESCALE:
+                self._scale = mixture.regret
+            elif not self._add_columns(constraints, mixture, worth_saving):
+                return mixture
         raise Unmet("the solver did not settle on a best selection; use a smaller alpha")
 
-    def floor(self, *priced: tuple[Plan, Sequence[Limit]]) -> tuple[float, float]:
-        """Weak duality: an amount that care * regret cannot go below, and that care.
+    def lower_bound(self, *pairs: tuple[Mixture, Sequence[Constraint]]) -> tuple[float, float]:
+        """Weak duality: an amount that the regret times some weight cannot go below, and that weight.
 
-        It holds for any plan's prices on any limits without a shared unknown. Several pairs are averaged.
+        It holds for any mixture's duals on any constraints without a common value. Several pairs are averaged. The
+        weight is 0 for the duals of an infeasible problem, and then a positive amount proves infeasibility.
         """
-        lines = len(self.lines)
-        care, place, amount, worth = 0.0, 0.0, 0.0, np.zeros((lines, 3))
-        for plan, limits in priced:
-            unit = (np.abs(plan.prices[lines:]).sum() or 1.0) * len(priced)
-            prices = plan.prices / unit
-            ends = np.where(prices[lines + 1 :] > 0, *np.array([[each.low, each.high] for each in limits]).T)
-            prices[lines + 1 :][np.isinf(ends)] = 0  # only rounding gives a price that sign
-            care, place = care + plan.met / unit, place + prices[lines]
-            amount += prices[lines + 1 :] @ np.where(np.isinf(ends), 0, ends)
-            worth += self._worth(limits, prices)
-        amount += place if self.vacancy is None else min(place, care * self.vacancy * self.places)
-        return amount + sum(line.cheapest(care, own)[1] for line, own in zip(self.lines, worth)), care
+        weight, of_places, amount = 0.0, 0.0, 0.0
+        dual_values = np.zeros((len(self.curves), len(self.curves[0].people)))
+        for mixture, constraints in pairs:
+            size = np.abs(np.r_[mixture.duals.places, mixture.duals.constraints]).sum() or 1.0
+            duals = mixture.duals.over(size * len(pairs))
+            lows, highs = np.array([[each.low, each.high] for each in constraints]).T
+            binding = np.where(duals.constraints > 0, lows, highs)
+            duals.constraints[np.isinf(binding)] = 0  # only rounding gives a dual that sign
+            weight += mixture.feasible / (size * len(pairs))
+            of_places += duals.places
+            amount += float(duals.constraints @ np.where(np.isinf(binding), 0, binding))
+            dual_values += self._dual_values(constraints, duals)
+        if self._vacancy is not None:
+            of_places = min(of_places, weight * self._vacancy * self._places)
+        cheapest = sum(curve.cheapest(weight, own)[1] for curve, own in zip(self.curves, dual_values))
+        return amount + of_places + cheapest, weight
 
-    def _worth(self, limits: Sequence[Limit], prices: Floats) -> Floats:
-        """Of one more selected person, by line and label."""
-        lines = len(self.lines)
-        worth = np.full((lines, 3), prices[lines] / self.places)
-        for price, limit in zip(prices[lines + 1 :], limits):
-            worth[limit.line] += price * limit.weights
-        return worth
+    def _regrets(self) -> Floats:
+        return np.concatenate([curve.regret[pool] for curve, pool in zip(self.curves, self._pool)])
 
-    def _nearest(self, limits: Sequence[Limit]) -> Plan:
+    def _dual_values(self, constraints: Sequence[Constraint], duals: Duals) -> Floats:
+        """Of one more selected person, by group and label."""
+        values = np.full((len(self.curves), len(self.curves[0].people)), duals.places / self._places)
+        for dual, constraint in zip(duals.constraints, constraints):
+            values[constraint.group] += dual * constraint.coefficients
+        return values
+
+    def _phase_one(self, constraints: Sequence[Constraint]) -> Mixture:
         while True:
-            plan = self._attempt(limits, elastic=True)
-            if not plan:
+            mixture = self._restricted(constraints, elastic=True)
+            if not mixture:
                 raise Unmet("the solver failed")
-            if plan.regret <= MET / 10 or not self._widen(limits, plan, plan.regret / 10):
-                return plan
+            if mixture.regret <= FEASIBLE / 10 or not self._add_columns(
+                constraints, mixture, mixture.regret / 10
+            ):
+                return mixture
 
-    def _attempt(self, limits: Sequence[Limit], elastic: bool) -> Plan | None:
-        """Rows: each line's odds sum to 1; the places; the limits. Columns: the pool, then the slack."""
-        lines, rows = len(self.pool), len(self.pool) + 1 + len(limits)
-        starts = np.cumsum([0, *map(len, self.pool)])
-        people = [line.people[:, pool] for line, pool in zip(self.lines, self.pool)]
-        entries = [(line, starts[line], np.ones(len(pool))) for line, pool in enumerate(self.pool)]
-        entries += [
-            (lines, starts[line], taken.sum(axis=0) / self.places) for line, taken in enumerate(people)
-        ]
-        bounds: list[tuple[float, float]] = [(0, 0 if self.vacancy is None else 1)]
-        entries.append((lines, starts[-1], np.ones(1)))
-        for row, limit in enumerate(limits, lines + 1):
-            entries.append((row, starts[limit.line], limit.weights @ people[limit.line]))
-            entries.append((row, starts[-1] + len(bounds), -np.ones(1)))
-            bounds.append((limit.low, limit.high))
-            if limit.shared is not None:
-                entries.append((row, starts[-1] + 1 + len(limits) + limit.shared, -np.ones(1)))
-        bounds += [(-np.inf, np.inf)] * 2
-        regret = np.concatenate(
-            [*(line.regret[pool] for line, pool in zip(self.lines, self.pool)), np.zeros(len(bounds))]
-        )
-        regret[starts[-1]] = (self.vacancy or 0) * self.places
-        cost = np.minimum(regret, _CEILING * self.scale) / self.scale
+    def _restricted(self, constraints: Sequence[Constraint], *, elastic: bool = False) -> Mixture | None:
+        """Solve over the pool. If `elastic`, the places and the constraints may be missed, and only that costs."""
+        places_row = len(self.curves)  # after a row for each group, and before those of the constraints
+        program, pools, vacant = self._program(constraints)
+        objective = np.zeros(program.width)
         if elastic:
-            entries += [
-                (row, len(regret) + 2 * (row - lines), np.array([1.0, -1.0])) for row in range(lines, rows)
-            ]
-            bounds += [(0, np.inf)] * 2 * (rows - lines)
-            cost = regret = np.r_[0 * regret, np.ones(2 * (rows - lines))]
+            for row in range(places_row, places_row + 1 + len(constraints)):
+                program.add_entries(row, program.add_columns(2, 0, inf), [1, -1])
+            cost = objective = np.r_[objective, np.ones(program.width - len(objective))]
+        else:
+            objective[: pools[-1].stop] = self._regrets()
+            objective[vacant] = (self._vacancy or 0) * self._places
+            cost = np.minimum(objective, _CEILING * self._scale) / self._scale
 
-        ranges = np.r_[np.tile([0, np.inf], (starts[-1], 1)), bounds]
-        if not (solved := minimise(cost, ranges, entries, (np.arange(rows) <= lines).astype(float))):
+        optimum = program.minimise(cost)
+        if not optimum:
             return None
-        used, prices = np.where(solved[0] > 1e-12, solved[0], 0), solved[1]
-        odds = np.split(used[: starts[-1]], starts[1:-1])
-        return Plan(
-            not elastic,
-            float(regret @ used),
-            [pool[share > 0] for pool, share in zip(self.pool, odds)],
-            [share[share > 0] / share.sum() for share in odds],
-            prices * (1 if elastic else self.scale),
+        used = np.where(optimum.x > _UNUSED, optimum.x, 0)
+        shares = [used[columns] for columns in pools]
+        duals = optimum.duals * (1 if elastic else self._scale)
+        return Mixture(
+            feasible=not elastic,
+            regret=float(objective @ used),
+            cutoffs=[pool[share > 0] for pool, share in zip(self._pool, shares)],
+            probabilities=[share[share > 0] / share.sum() for share in shares],
+            duals=Duals(duals[:places_row], duals[places_row], duals[places_row + 1 :]),
         )
 
-    def _widen(self, limits: Sequence[Limit], plan: Plan, enough: float) -> bool:
-        """Add each line's most promising cut-off and some around it, unless they could not save `enough`."""
-        unit = self.scale if plan.met else 1.0
-        prices = plan.prices / unit
-        worth, saving, additions = self._worth(limits, prices), 0.0, {}
-        for at, line in enumerate(self.lines):
-            best, net = line.cheapest(plan.met / unit, worth[at])
-            if net < prices[at] and best not in self.pool[at]:
-                saving += prices[at] - net
-                steps = 4 ** np.arange(int(np.log2(len(line.regret) / 4 + 1) / 2))
-                additions[at] = np.clip(best + np.r_[0, steps, -steps], 0, len(line.regret) - 1)
-        if saving <= enough / unit:
+    def _program(self, constraints: Sequence[Constraint]) -> tuple[LinearProgram, list[range], range]:
+        """Also gives the columns of each group's pool, and that of the share of places left vacant."""
+        places_row = len(self.curves)
+        program = LinearProgram(np.r_[np.ones(places_row + 1), np.zeros(len(constraints))])
+        people = [curve.people[:, pool] for curve, pool in zip(self.curves, self._pool)]
+        pools = [program.add_columns(len(pool), 0, inf) for pool in self._pool]
+        for group, columns in enumerate(pools):
+            program.add_entries(group, columns, np.ones(len(columns)))
+            program.add_entries(places_row, columns, people[group].sum(axis=0) / self._places)
+        vacant = program.add_columns(1, 0, 0 if self._vacancy is None else 1)
+        program.add_entries(places_row, vacant, [1])
+        for row, each in enumerate(constraints, places_row + 1):
+            program.add_entries(row, pools[each.group], each.coefficients @ people[each.group])
+            program.add_entries(row, program.add_columns(1, each.low, each.high), [-1])
+        commons = max([_COMMONS, *(each.common + 1 for each in constraints if each.common is not None)])
+        free = [program.add_columns(1, -inf, inf) for _ in range(commons)]
+        for row, each in enumerate(constraints, places_row + 1):
+            if each.common is not None:
+                program.add_entries(row, free[each.common], [-1])
+        return program, pools, vacant
+
+    def _add_columns(self, constraints: Sequence[Constraint], mixture: Mixture, worth_saving: float) -> bool:
+        """Add each group's cheapest cut-off and some around it, unless they could not save so much."""
+        unit = self._scale if mixture.feasible else 1.0
+        duals = mixture.duals.over(unit)
+        dual_values = self._dual_values(constraints, duals)
+        saving, additions = 0.0, {}
+        for group, curve in enumerate(self.curves):
+            best, net = curve.cheapest(mixture.feasible / unit, dual_values[group])
+            if net < duals.groups[group] and best not in self._pool[group]:
+                saving += duals.groups[group] - net
+                steps = 4 ** np.arange(int(np.log2(len(curve.regret) / 4 + 1) / 2))
+                additions[group] = np.clip(best + np.r_[0, steps, -steps], 0, len(curve.regret) - 1)
+        if saving <= worth_saving / unit:
             return False
-        for at, cutoffs in additions.items():
-            self.pool[at] = np.union1d(self.pool[at], cutoffs)
+        for group, cutoffs in additions.items():
+            self._pool[group] = np.union1d(self._pool[group], cutoffs)
         return True

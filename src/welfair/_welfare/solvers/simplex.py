@@ -1,45 +1,67 @@
-"""One small linear program, given straight to HiGHS. SciPy's wrapper would take three times as long."""
+"""A small linear program, built a block of columns at a time and solved by HiGHS's simplex method."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import highspy
 import numpy as np
 
 from welfair._base.arrays import Floats
 
-MET = 1e-9  # a violation that is only rounding
+FEASIBLE = 1e-9  # a violation that is only rounding
 _OPTIONS: dict[str, bool | str | float] = {
     "output_flag": False,
     "presolve": "off",
     "solver": "simplex",
-    "primal_feasibility_tolerance": MET,
-    "dual_feasibility_tolerance": MET,
+    "primal_feasibility_tolerance": FEASIBLE,
+    "dual_feasibility_tolerance": FEASIBLE,
 }
-Run = tuple[int, int, Floats]  # a row of the matrix, a column, and the entries from there on
 
 
-def minimise(
-    cost: Floats, bounds: Floats, runs: Sequence[Run], targets: Floats
-) -> tuple[Floats, Floats] | None:
-    """The cheapest x within its bounds whose rows equal the targets, and each row's price. None if there is none."""
-    rows, firsts, values = zip(*sorted(runs, key=lambda run: run[0]))
-    sizes = np.array([len(each) for each in values])
-    before = np.cumsum(sizes) - sizes
-    program = highspy.HighsLp()
-    program.num_col_, program.num_row_ = len(cost), len(targets)
-    program.col_cost_, (program.col_lower_, program.col_upper_) = cost, bounds.T
-    program.row_lower_ = program.row_upper_ = targets
-    matrix = program.a_matrix_
-    matrix.format_ = highspy.MatrixFormat.kRowwise
-    matrix.start_ = np.r_[before, sizes.sum()][np.searchsorted(rows, np.arange(len(targets) + 1))].tolist()
-    matrix.index_ = (np.repeat(firsts - before, sizes) + np.arange(sizes.sum())).tolist()
-    matrix.value_ = np.concatenate(values).tolist()
-    solver = highspy.Highs()  # type: ignore[no-untyped-call]
-    for name, value in _OPTIONS.items():
-        solver.setOptionValue(name, value)
-    solver.passModel(program)
-    solver.run()
-    if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-        return None
-    solution = solver.getSolution()
-    return np.array(solution.col_value), np.array(solution.row_dual)
+class Optimum(NamedTuple):
+    x: Floats
+    duals: Floats  # what raising each row's target would add to the cost
+
+
+class LinearProgram:
+    """Minimise cost . x, where each x is within its bounds and each row equals its target."""
+
+    def __init__(self, targets: Floats) -> None:
+        self._targets = targets
+        self._bounds: list[tuple[float, float]] = []
+        self._columns: list[list[int]] = [[] for _ in targets]  # of each row's entries
+        self._entries: list[list[float]] = [[] for _ in targets]
+
+    @property
+    def width(self) -> int:
+        return len(self._bounds)
+
+    def add_columns(self, number: int, low: float, high: float) -> range:
+        self._bounds += [(low, high)] * number
+        return range(self.width - number, self.width)
+
+    def add_entries(self, row: int, columns: range, entries: Sequence[float] | Floats) -> None:
+        self._columns[row] += columns
+        self._entries[row] += np.asarray(entries, float).tolist()
+
+    def minimise(self, cost: Floats) -> Optimum | None:
+        """None if no x meets the rows."""
+        program = highspy.HighsLp()
+        program.num_col_, program.num_row_ = self.width, len(self._targets)
+        program.col_cost_ = cost
+        program.col_lower_, program.col_upper_ = np.array(self._bounds, float).T
+        program.row_lower_ = program.row_upper_ = self._targets
+        matrix = program.a_matrix_
+        matrix.format_ = highspy.MatrixFormat.kRowwise
+        matrix.start_ = np.cumsum([0, *map(len, self._columns)]).tolist()
+        matrix.index_ = [column for row in self._columns for column in row]
+        matrix.value_ = [entry for row in self._entries for entry in row]
+        solver = highspy.Highs()  # type: ignore[no-untyped-call]
+        for name, value in _OPTIONS.items():
+            solver.setOptionValue(name, value)
+        solver.passModel(program)
+        solver.run()
+        if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            return None
+        solution = solver.getSolution()
+        return Optimum(np.array(solution.col_value), np.array(solution.row_dual))

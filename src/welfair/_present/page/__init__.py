@@ -1,0 +1,1 @@
+"""An outline as HTML: a fragment for a notebook, or the whole report."""

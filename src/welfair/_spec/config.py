@@ -1,0 +1,65 @@
+"""A config file: a command's options as the keys of a TOML file."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from welfair._base.errors import InputError
+from welfair._base.files import FilePath, read_toml
+from welfair._base.mentions import as_flag
+from welfair._base.words import listing
+from welfair._spec import kinds
+from welfair._spec.options import Option
+
+FORMAT = 1  # what a file without the key `format` has
+_LAYOUT = (
+    "Write a line for each flag, such as group = \"sex\". Text with a backslash goes in 'single quotes'."
+)
+_CLOSE_ENOUGH = 0.4  # difflib's likeness. It is low, since a wrong guess costs little here
+
+
+def read_config(path: FilePath, verb: str, options: Sequence[Option]) -> dict[str, Any]:
+    """The arguments that the file gives, each checked, with its paths taken from the file's own folder."""
+    content = read_toml(path, _LAYOUT)
+    version = content.pop("format", FORMAT)
+    if version != FORMAT or isinstance(version, bool):
+        raise InputError(
+            f'"{path}" has format = {version!r}, and this version of welfair reads format {FORMAT}. '
+            "Upgrade welfair, or correct that line."
+        )
+    by_name = {option.name: option for option in options}
+    arguments: dict[str, Any] = {}
+    for key, value in content.items():
+        name = key.strip().lower().removeprefix("--").replace("-", "_")
+        if name not in by_name:
+            raise _unknown(path, verb, key, value, list(by_name))
+        if name in arguments:
+            raise InputError(f'"{path}" gives "{key}" twice, under two spellings. Remove one.')
+        arguments[name] = _checked(path, by_name[name], value)
+    return arguments
+
+
+def _checked(path: FilePath, option: Option, value: Any) -> Any:
+    try:
+        option.kind.check(option.name, value)
+    except InputError as error:
+        raise InputError(f'In "{path}": {error.spelled(_as_key)}', option.name) from error
+    if option.kind is kinds.PATH and value != "-":
+        return str(Path(path).expanduser().parent / Path(value).expanduser())
+    return value
+
+
+def _as_key(name: str, value: str) -> str:
+    key = as_flag(name, "").removeprefix("--")
+    return f"{key} = {value}" if value else key
+
+
+def _unknown(path: FilePath, verb: str, key: str, value: Any, names: Sequence[str]) -> InputError:
+    fault = f'"{path}" has the key "{key}", which welfair {verb} does not take.'
+    keys = [_as_key(name, "") for name in names]
+    if isinstance(value, dict) and value.keys() & {*names, *keys}:
+        return InputError(f"{fault} Remove the line [{key}], and leave its keys at the top level.")
+    nearest = get_close_matches(key.lower(), keys, n=1, cutoff=_CLOSE_ENOUGH)
+    hint = f' Did you mean "{nearest[0]}"?' if nearest else ""
+    return InputError(f"{fault}{hint} The keys are {listing(keys, len(keys))}.")

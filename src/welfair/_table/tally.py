@@ -1,0 +1,137 @@
+"""Count a table's people in one pass. Names are cleaned afterwards, on the small table of totals."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from welfair._base.arrays import Floats
+from welfair._base.notes import Note
+from welfair._base.words import suggestion
+from welfair._parity.tally import UNKNOWN, Groups, Tally, Totals, block, too_many_groups
+from welfair._table.cells import fold
+from welfair._table.groups import Naming, name_groups
+from welfair._table.table import Key, Table, column, prepared
+
+_MOST_COMBINATIONS = 1_000_000  # of raw values of the keys, decision and label
+_SUMS = ("people", "weight", "squared_weight")
+
+
+@dataclass(frozen=True)
+class Tallied:
+    tally: Tally
+    tables: Sequence[Groups]  # one for each group column, then one for their intersection
+    keys: Sequence[Key]
+    namings: Sequence[Naming]  # by key
+    notes: tuple[Note, ...]
+
+    def block(self) -> nw.Expr:
+        """Each row's block in this tally."""
+        # The keys' codes, as the digits of one number, name the subgroup.
+        number, numbers, place = nw.lit(0, nw.Int64()), np.zeros(len(self.tally.subgroups), int), 1
+        for key, naming, codes in zip(self.keys, self.namings, self.tally.subgroups.T):
+            digits = {value: place * (code - UNKNOWN) for value, code in naming.codes.items()}
+            if digits:
+                number = number + column(key.role).replace_strict(digits, default=0, return_dtype=nw.Int64)
+            numbers += place * (codes - UNKNOWN)
+            place *= len(naming.grouping.labels) + 1
+        positions = {each: position for position, each in enumerate(numbers.tolist())}
+        subgroup = number.replace_strict(positions, default=None, return_dtype=nw.Int32)
+        if not self.tally.labelled:
+            return block(subgroup)
+        qualified, unqualified = (
+            answer.fill_null(False).cast(nw.Int32) for answer in (column("qualified"), ~column("qualified"))
+        )
+        return block(subgroup, qualified, unqualified)
+
+
+def tally(table: Table, keys: Sequence[Key] | None = None, decision: nw.Expr | None = None) -> Tallied:
+    """By the table's groups and strata and its own decisions, unless others are given.
+
+    Where there are no decisions, everyone is counted as rejected.
+    """
+    keys = (*table.groups, *table.strata) if keys is None else keys
+    if decision is None and "decision" in table:
+        decision = column("decision")
+    totals = _totals(table, keys, decision)
+    unknown = {fold(text) for text in table.unknown}
+    namings = [name_groups(key.title, _people_by_value(totals, key), unknown) for key in keys]
+    codes = [
+        [naming.codes.get(value, UNKNOWN) for value in totals[prepared(key.role)].to_list()]
+        for key, naming in zip(keys, namings)
+    ]
+    counted = Tally.of(
+        [naming.grouping for naming in namings],
+        Totals(
+            np.array(codes, int).T,
+            totals["selected"].to_list(),
+            totals["qualified"].to_list(),
+            *(_floats(totals, name) for name in _SUMS),
+        ),
+        labelled="qualified" in table,
+    )
+    notes = (*_unmatched(table.unknown, namings), *(note for naming in namings for note in naming.notes))
+    return Tallied(counted, counted.tables(sum(key in table.groups for key in keys)), keys, namings, notes)
+
+
+def _totals(table: Table, keys: Sequence[Key], decision: nw.Expr | None) -> pl.DataFrame:
+    """A row for each combination of the keys' raw values, `selected` and `qualified`, with `_SUMS`."""
+    answers = {} if decision is None else {"selected": decision}
+    if "qualified" in table:
+        answers["qualified"] = column("qualified")
+    out_of_count = decision is None and "selected" in table
+    terms = _terms(table, table.people, "")
+    if out_of_count:
+        terms |= _terms(table, column("selected"), "selected_")
+    by = [prepared(key.role) for key in keys]
+    one_each = "count" not in table and "weight" not in table
+    frame = table.frame.select(*by, **answers, **({} if one_each else terms))
+    sums = [nw.len().alias("people")] if one_each else [nw.col(name).sum() for name in terms]
+    with table.backend.watched(frame, "Counting people") as rows:
+        totals = table.backend.collect_at_most(rows.group_by(*by, *answers).agg(*sums), _MOST_COMBINATIONS)
+    if totals is None:
+        raise too_many_groups(" and ".join(key.title for key in keys))
+    if totals.is_empty():
+        raise table.empty()
+
+    defaults = {"selected": pl.lit(False), "qualified": pl.lit(None, pl.Boolean)}
+    totals = totals.with_columns(**{name: value for name, value in defaults.items() if name not in totals})
+    if not out_of_count:
+        return totals
+    summed = [name for name in _SUMS if name in totals]
+    selected = totals.with_columns(**{name: pl.col(f"selected_{name}") for name in summed}, selected=True)
+    rejected = totals.with_columns(pl.col(name) - pl.col(f"selected_{name}") for name in summed)
+    return pl.concat([selected, rejected])
+
+
+def _terms(table: Table, people: nw.Expr, prefix: str) -> dict[str, nw.Expr]:
+    terms = [people]
+    if "weight" in table:
+        terms += [people * column("weight"), people * column("weight") ** 2]
+    return {prefix + name: term for name, term in zip(_SUMS, terms)}
+
+
+def _floats(totals: pl.DataFrame, name: str) -> Floats:
+    """Without survey weights, everyone's is 1."""
+    return totals[name if name in totals else "people"].cast(pl.Float64).to_numpy()
+
+
+def _people_by_value(totals: pl.DataFrame, key: Key) -> Counter[Any]:
+    people: Counter[Any] = Counter()
+    for value, size in totals.select(prepared(key.role), "people").iter_rows():
+        people[value] += size
+    return people
+
+
+def _unmatched(unknown: Sequence[str], namings: Sequence[Naming]) -> Iterator[Note]:
+    seen = sorted({text for naming in namings for text in naming.seen})
+    for text in unknown:
+        if fold(text) not in seen:
+            hint = suggestion(text, seen[:1000])
+            yield Note(
+                f'--unknown "{text}" matches nobody\'s group.{hint}', "unknown_unmatched", values=[text]
+            )
