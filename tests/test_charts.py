@@ -100,7 +100,7 @@ def test_bad_requests_are_explained(audit):
         (lambda: audit.plot(table="sex"), "from 0 to 2"),
         (lambda: audit.sweep().plot("accuracy"), "no chart"),
         (lambda: plain.plot("precision"), "`qualified`"),
-        (lambda: plain.plot("fair_rate"), "--benefit"),
+        (lambda: plain.plot("fair_rate"), "`benefit`"),
     ]:
         with pytest.raises(wf.InputError, match=message):
             attempt()

@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import narwhals as nw
 import numpy as np
 
 from welfair._base.arrays import Floats
@@ -79,13 +78,11 @@ class Choice(MarkedRows):
 
 
 class Engine(Backend):
-    """Holds one source. `block` is `Tallied.block` for a tally of the table, and `groups` is its finest table."""
+    """Holds one source. Where there are groups, a table comes `with_blocks`, and `groups` are its finest."""
 
     @abstractmethod
-    def applicants(
-        self, table: Table, block: nw.Expr, groups: Groups, function: Welfare, places: float
-    ) -> Applicants:
+    def applicants(self, table: Table, groups: Groups, function: Welfare, places: float) -> Applicants:
         """Their utilities are checked for `function`, or for any of its family that needs as much."""
 
     @abstractmethod
-    def select(self, table: Table, block: nw.Expr | None, problem: Problem) -> Choice: ...
+    def select(self, table: Table, problem: Problem) -> Choice: ...

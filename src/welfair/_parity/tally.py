@@ -5,7 +5,7 @@ subgroup's people with one label. Elsewhere a block is an opaque number that peo
 totalled by block once and read by any grouping. Only this module knows how the counts and the blocks are laid out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -86,6 +86,18 @@ class Tally:
     @property
     def selected_weight(self) -> float:
         return float(self._sums[:, _WEIGHT, _YES].sum())
+
+    def subgroup(self, codes: Sequence[Any], position: Callable[[Any, list[int]], Any]) -> Any:
+        """From a column of codes for each grouping to each row's subgroup. `position` finds values in a list."""
+        lowest = int(
+            self.subgroups[0, 0]
+        )  # every label of a grouping occurs, so the first codes need no lookup
+        found, known = codes[0] - lowest, self.subgroups[:, 0] - lowest
+        for at in range(1, len(codes)):
+            width = len(self.groupings[at].labels) + 1
+            pairs, known = np.unique(known * width + self.subgroups[:, at] - UNKNOWN, return_inverse=True)
+            found = position(found * width + codes[at] - UNKNOWN, pairs.tolist())
+        return found
 
     def split(self, position: int) -> dict[str | None, "Tally"]:
         """A tally for each label of one grouping that occurs, and last under None for the unknown."""

@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 
 from welfair._table.source import Frame
-from welfair._table.table import Table, column
+from welfair._table.table import Table, column, prepared
 from welfair._welfare.people import People
 
 
@@ -14,15 +14,15 @@ def competing(table: Table) -> Table:
     return table.where(~column("decision").is_null()) if "decision" in table else table
 
 
-def applicant_rows(table: Table, block: nw.Expr | None) -> Frame:
+def applicant_rows(table: Table) -> Frame:
     """`benefit` and `baseline`, and where there are any, `count`, `weight`, `cost`, `selected` and `block`."""
     roles = ["benefit", "baseline", *(role for role in ("count", "weight", "cost") if role in table)]
     columns = {role: column(role) for role in roles}
     for role in ("decision", "selected"):
         if role in table:
             columns["selected"] = column(role)
-    if block is not None:
-        columns["block"] = block
+    if prepared("block") in table.frame.collect_schema():
+        columns["block"] = column("block")
     rows = table.frame.select(**columns)
     if "selected" not in table:
         return rows

@@ -1,9 +1,9 @@
 """What a table asks of the engine that holds its rows. `_engines.interface.Engine` extends it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import narwhals as nw
 import polars as pl
@@ -39,6 +39,16 @@ class Backend(ABC):
 
     @abstractmethod
     def with_parsed(self, frame: Frame, target: str, parsing: Parsing) -> Frame: ...
+
+    def encoded(self, frame: Frame, names: Sequence[str]) -> Frame:
+        """The same rows, where these columns are about to be read more than once."""
+        return frame
+
+    def recoded(self, frame: Frame, name: str, codes: Mapping[Any, int], default: int) -> Frame:
+        """With the column's values replaced by their codes."""
+        if not codes:
+            return frame.with_columns(nw.lit(default, nw.Int32()).alias(name))
+        return frame.with_columns(nw.col(name).replace_strict(codes, default=default, return_dtype=nw.Int32))
 
     @abstractmethod
     def watched(self, frame: Frame, task: str) -> AbstractContextManager[Frame]:

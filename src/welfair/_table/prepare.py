@@ -1,5 +1,7 @@
 """From a source and a spec to a checked table. Every verb's table is made here, in the same way."""
 
+from dataclasses import replace
+
 import narwhals as nw
 
 from welfair._base.errors import InputError, concerning
@@ -12,7 +14,13 @@ from welfair._table.expressions.formula import Request, resolve
 from welfair._table.table import Key, Table, column, prepared
 from welfair._table.utilities import LARGEST, with_utilities
 
-_YES_NO_ROLES = ("decision", "qualified")  # every other role that is no key is a number
+# Every other role that is no key is a number.
+_TRANSLATIONS = {
+    "decision": rules.rule,
+    "qualified": rules.rule,
+    "benefit": rules.utility,
+    "baseline": rules.utility,
+}
 _MOST_PEOPLE = 1e15  # in one row, so that a float counts them exactly
 
 
@@ -44,7 +52,7 @@ def prepare(backend: Backend, spec: TableSpec) -> Table:
 
     def add(*roles: str) -> Table:
         for role in filter(formulas.__contains__, roles):
-            translate = rules.rule if role in _YES_NO_ROLES else rules.number
+            translate = _TRANSLATIONS.get(role, rules.number)
             with concerning(role):
                 columns.add(prepared(role), translate(columns, formulas[role]))
         return Table(backend, columns.frame, formulas, groups, strata, spec.unknown or (), columns.notes)
@@ -58,7 +66,12 @@ def prepare(backend: Backend, spec: TableSpec) -> Table:
     if "cost" in table:
         remedy = "Give each person a cost of 0 or more."
         table.require("cost", column("cost").is_between(0, LARGEST), "is missing or negative", remedy)
-    return with_utilities(table, spec.calibrate) if spec.has_utilities else table
+    if not spec.has_utilities:
+        return table
+    keys = [
+        prepared(key.role) for key in (*groups, *strata)
+    ]  # which are tallied, and then give each person's block
+    return with_utilities(replace(table, frame=backend.encoded(table.frame, keys)), spec.calibrate)
 
 
 def _check_sizes(table: Table) -> None:

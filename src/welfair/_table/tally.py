@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals as nw
@@ -29,24 +29,23 @@ class Tallied:
     namings: Sequence[Naming]  # by key
     notes: tuple[Note, ...]
 
-    def block(self) -> nw.Expr:
-        """Each row's block in this tally."""
-        # The keys' codes, as the digits of one number, name the subgroup.
-        number, numbers, place = nw.lit(0, nw.Int64()), np.zeros(len(self.tally.subgroups), int), 1
-        for key, naming, codes in zip(self.keys, self.namings, self.tally.subgroups.T):
-            digits = {value: place * (code - UNKNOWN) for value, code in naming.codes.items()}
-            if digits:
-                number = number + column(key.role).replace_strict(digits, default=0, return_dtype=nw.Int64)
-            numbers += place * (codes - UNKNOWN)
-            place *= len(naming.grouping.labels) + 1
-        positions = {each: position for position, each in enumerate(numbers.tolist())}
-        subgroup = number.replace_strict(positions, default=None, return_dtype=nw.Int32)
+    def with_blocks(self, table: Table) -> Table:
+        """The table that was tallied, or some of its rows, with each row's `block`."""
+        for key, naming in zip(self.keys, self.namings):
+            table = replace(
+                table, frame=table.backend.recoded(table.frame, prepared(key.role), naming.codes, UNKNOWN)
+            )
+        subgroup = self.tally.subgroup([column(key.role) for key in self.keys], _looked_up)
         if not self.tally.labelled:
-            return block(subgroup)
+            return table.with_columns(block=block(subgroup))
         qualified, unqualified = (
             answer.fill_null(False).cast(nw.Int32) for answer in (column("qualified"), ~column("qualified"))
         )
-        return block(subgroup, qualified, unqualified)
+        return table.with_columns(block=block(subgroup, qualified, unqualified))
+
+
+def _looked_up(values: nw.Expr, among: Sequence[int]) -> nw.Expr:
+    return values.replace_strict(among, range(len(among)), default=None, return_dtype=nw.Int32)
 
 
 def tally(table: Table, keys: Sequence[Key] | None = None, decision: nw.Expr | None = None) -> Tallied:

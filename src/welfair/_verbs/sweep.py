@@ -106,7 +106,7 @@ def sweep(data: Any, spec: SweepSpec) -> tuple[Sweeper, Sequence[float]]:
         spec.min_group, references(spec.reference or (), tallied.tally.groupings), spec.seed
     )
     places = spec.capacity.places(tallied.tally.weight, weighted=spec.weight is not None)
-    applicants = engine.applicants(table, tallied.block(), tallied.tables[-1], family, places)
+    applicants = engine.applicants(tallied.with_blocks(table), tallied.tables[-1], family, places)
     resamples = applicants.resamples(spec.resamples, spec.seed)
     path = AlphaPath(applicants.selector, family)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from welfair._base import threads
 from welfair._base.arrays import Bools, Floats, Ints
 
 
@@ -18,7 +19,11 @@ class Range(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats) -> "Range":
-        return cls(values.min(), values.max()) if len(values) else cls(0.0, 0.0)
+        """A slice at a time, so that each is read from memory once for both ends."""
+        ends = threads.each(
+            lambda rows: (values[rows].min(), values[rows].max()), threads.slices(len(values))
+        )
+        return cls(np.min(ends), np.max(ends)) if ends else cls(0.0, 0.0)
 
 
 class BySign(NamedTuple):

@@ -1,7 +1,8 @@
 """The engine for files and frames: Polars for the table, and NumPy for the people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -44,6 +45,25 @@ class MemoryEngine(Engine):
         parsed = parsing.parse(rows[target].alias(parsing.name), rows[ROW])
         return nw.from_native(rows.with_columns(parsed.alias(target)).lazy())
 
+    def encoded(self, frame: Frame, names: Sequence[str]) -> Frame:
+        """Dictionary encoding: the text is hashed once, and then tallied and recoded by its number."""
+        rows: pl.LazyFrame = frame.to_native()
+        schema = rows.collect_schema()
+        texts = [name for name in names if schema[name] == pl.String]
+        if not texts:
+            return frame
+        rows = rows.with_columns(pl.col(name).cast(pl.Categorical(pl.Categories.random())) for name in texts)
+        return nw.from_native(self.collect(nw.from_native(rows)).lazy())
+
+    def recoded(self, frame: Frame, name: str, codes: Mapping[Any, int], default: int) -> Frame:
+        rows: pl.LazyFrame = frame.to_native()
+        kind = rows.collect_schema()[name]
+        if not isinstance(kind, pl.Categorical):
+            return super().recoded(frame, name, codes, default)
+        by_number = kind.categories.to_series().replace_strict(codes, default=default, return_dtype=pl.Int32)
+        found = pl.lit(by_number).gather(pl.col(name).to_physical()).fill_null(default)
+        return nw.from_native(rows.with_columns(found.alias(name)))
+
     @contextmanager
     def watched(self, frame: Frame, task: str) -> Iterator[Frame]:
         total = self.collect(frame.select(nw.len())).item() if display.get() else 0
@@ -63,10 +83,8 @@ class MemoryEngine(Engine):
                 )
             )
 
-    def applicants(
-        self, table: Table, block: nw.Expr, groups: Groups, function: Welfare, places: float
-    ) -> Applicants:
-        rows, people = self._read(table, block, function)
+    def applicants(self, table: Table, groups: Groups, function: Welfare, places: float) -> Applicants:
+        rows, people = self._read(table, function)
         if len(rows) <= _ALWAYS_MERGE or are_mostly_repeats(
             rows.sample(_SAMPLE, with_replacement=True, seed=0)
         ):
@@ -75,15 +93,15 @@ class MemoryEngine(Engine):
         function.check(people)
         return MemoryApplicants(rows, people, places, groups.of_block)
 
-    def select(self, table: Table, block: nw.Expr | None, problem: Problem) -> Choice:
-        rows, people = self._read(table, block, problem.function)
+    def select(self, table: Table, problem: Problem) -> Choice:
+        rows, people = self._read(table, problem.function)
         problem.function.check(people)
         cost = rows["cost"].to_numpy() if "cost" in rows else None
         return MemoryChoice(self.source, allocate(problem, people, cost))
 
-    def _read(self, table: Table, block: nw.Expr | None, function: Welfare) -> tuple[pl.DataFrame, People]:
+    def _read(self, table: Table, function: Welfare) -> tuple[pl.DataFrame, People]:
         """Everyone, in the table's order. A column of utilities reaches NumPy without a copy."""
-        query = applicant_rows(table, block).to_native()
+        query = applicant_rows(table).to_native()
         rows = collect_polars(query, self.source.origin.name, streaming=False).rechunk()
         if rows.is_empty():
             raise table.empty()

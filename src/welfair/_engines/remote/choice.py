@@ -55,7 +55,7 @@ class RemoteChoice(_InEngine, Choice):
         self._table, self._problem = table, problem
         self.people, self.places = rows, problem.places(rows)
         blocks = 1 if problem.groups is None else len(problem.groups.of_block)
-        self._remote = RemotePeople(backend, applicant_rows(table, column("block")), rows, blocks)
+        self._remote = RemotePeople(backend, applicant_rows(table), rows, blocks)
         assert isinstance(problem.function, AlphaFair)
         self._few, self._cut = self._choose(problem.function)
 

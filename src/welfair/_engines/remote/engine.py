@@ -72,10 +72,8 @@ class RemoteEngine(Engine):
         with progress(task):
             yield frame
 
-    def applicants(
-        self, table: Table, block: nw.Expr, groups: Groups, function: Welfare, places: float
-    ) -> Applicants:
-        rows = applicant_rows(table, block)
+    def applicants(self, table: Table, groups: Groups, function: Welfare, places: float) -> Applicants:
+        rows = applicant_rows(table)
         people = RemotePeople(self, rows, self._count(table, function), len(groups.of_block))
         may_be_few = people.rows <= MOST_UNIQUE_ROWS or are_mostly_repeats(people.sample)
         few = self.collect_at_most(unique_rows(rows), MOST_UNIQUE_ROWS) if may_be_few else None
@@ -84,10 +82,11 @@ class RemoteEngine(Engine):
         few = merged(few)
         return MemoryApplicants(few, as_people(few), places, groups.of_block)
 
-    def select(self, table: Table, block: nw.Expr | None, problem: Problem) -> Choice:
+    def select(self, table: Table, problem: Problem) -> Choice:
         if problem.parity or problem.budget is not None:
             raise _refusal(self.source, arg("parity" if problem.parity else "budget"))
-        table = table.with_columns(block=nw.lit(0, nw.Int32()) if block is None else block)
+        if problem.groups is None:
+            table = table.with_columns(block=nw.lit(0, nw.Int32()))
         return RemoteChoice(self, table, self._count(table, problem.function), problem)
 
     def _count(self, table: Table, function: Welfare) -> int:

@@ -34,6 +34,13 @@ def number(columns: Columns, formula: Formula) -> nw.Expr:
     return columns.number(formula.column) if formula.is_column else rule(columns, formula).cast(nw.Float64)
 
 
+def utility(columns: Columns, formula: Formula) -> nw.Expr:
+    """A number for which NaN will be refused anyway, so that a column of floats can be used as it is, with no copy."""
+    if formula.is_column and columns.dtype(formula.column) == nw.Float64:
+        return nw.col(columns.slot(formula.column))
+    return number(columns, formula)
+
+
 def category(columns: Columns, formula: Formula) -> nw.Expr:
     """What to group by."""
     if formula.sql is not None:

@@ -50,10 +50,8 @@ def audit_welfare(
     spec: AuditSpec,
 ) -> WelfareAudit:
     """`audited` are the parity audit's tables, which come back with their welfare figures."""
-    table, by_table = competing(table), tallied.tables
-    applicants = engine.applicants(
-        table, tallied.block(), by_table[-1], function, tallied.tally.selected_weight
-    )
+    table, by_table = tallied.with_blocks(competing(table)), tallied.tables
+    applicants = engine.applicants(table, by_table[-1], function, tallied.tally.selected_weight)
     resamples = applicants.resamples(spec.resamples, spec.seed)
     assessment = applicants.assess(function, by_table)
     tables = [_with_loss(own, groups, assessment) for own, groups in zip(audited, by_table)]

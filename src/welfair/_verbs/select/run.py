@@ -39,7 +39,7 @@ def select(data: Any, spec: SelectSpec) -> tuple[SelectionTerms, Selected]:
         tolerance=spec.tolerance,
         min_group=spec.min_group,
     )
-    choice = engine.select(table, tallied.block() if tallied else None, problem)
+    choice = engine.select(tallied.with_blocks(table) if tallied else table, problem)
     if spec.output:
         with concerning("output"):
             choice.write(spec.output)

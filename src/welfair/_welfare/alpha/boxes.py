@@ -15,7 +15,6 @@ from welfair._base.tolerances import TINY
 from welfair._welfare.alpha.grid import Axis, Grid, axes, boxes_for
 from welfair._welfare.alpha.moments import TERMS, Moments
 from welfair._welfare.people import People
-from welfair._welfare.unique_rows import first_of_run
 
 _SHARD = 1 << 19  # rows
 _SAMPLE = 4096  # rows to which the axes are fitted
@@ -63,7 +62,7 @@ class Boxes:
         sizes = self._starts[:, lasts + 1].ravel() - starts
         rows = np.repeat(starts + sizes - np.cumsum(sizes), sizes)
         rows += np.arange(len(rows))
-        return self._people[rows]
+        return self._people.by_column(lambda column: column.take(rows, mode="clip"))
 
     @cached_property
     def moments(self) -> Moments:
@@ -88,9 +87,14 @@ class Boxes:
 def _sort(given: People, ordered: People, across: Axis, down: Axis, blocks: int) -> _Shard:
     """Write the given people into `ordered`, by box and then block."""
     boxes = across.bins * down.bins
-    box = down.position(given.baseline).astype(np.int32) * across.bins
-    box += across.position(given.benefit).astype(np.int32)
-    pairs, order = _sorted_with_order(box * blocks + given.blocks)
+    # Key packing: with its row in its low bits, each key can go through NumPy's SIMD sort, which argsort is not.
+    keys, bits = np.arange(len(given)), len(given).bit_length()
+    for rows in threads.slices(len(given)):
+        box = down.position(given.baseline[rows]).astype(np.int32) * across.bins
+        box += across.position(given.benefit[rows]).astype(np.int32)
+        keys[rows] |= np.left_shift(box * blocks + given.blocks[rows], bits, dtype=np.int64)
+    keys.sort()
+    pairs, order = keys >> bits, np.bitwise_and(keys, (1 << bits) - 1, out=keys)
     for column, target in zip(given.columns, ordered.columns):
         if column is not None:
             column.take(order, out=target, mode="clip")
@@ -102,14 +106,10 @@ def _sort(given: People, ordered: People, across: Axis, down: Axis, blocks: int)
         least[at, used] = np.minimum.reduceat(utility, starts[used])
         greatest[at, used] = np.maximum.reduceat(utility, starts[used])
     gain[used] = np.add.reduceat(ordered.weighted(ordered.benefit), starts[used])
-    firsts = np.flatnonzero(first_of_run(pairs))
-    return _Shard(starts, least, greatest, gain, pairs[firsts], np.add.reduceat(ordered.counts, firsts))
-
-
-def _sorted_with_order(keys: Ints) -> tuple[Ints, Ints]:
-    """A stable argsort by key packing: with its row in its low bits, each key can go through NumPy's SIMD sort."""
-    bits = len(keys).bit_length()
-    packed = np.left_shift(keys, bits, dtype=np.int64)
-    packed |= np.arange(len(keys))
-    packed.sort()
-    return packed >> bits, packed & ((1 << bits) - 1)
+    firsts = np.flatnonzero(np.r_[True, pairs[1:] != pairs[:-1]])
+    sizes = (
+        np.diff(firsts, append=len(pairs))
+        if ordered.weight is None
+        else np.add.reduceat(ordered.weight, firsts)
+    )
+    return _Shard(starts, least, greatest, gain, pairs[firsts], sizes)

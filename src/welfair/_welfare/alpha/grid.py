@@ -49,7 +49,11 @@ class Axis(NamedTuple):
             value = np.log(value.clip(TINY)) if is_array else value.clip(TINY).log()
         offset = value - self.centre
         size = np.abs(offset) if is_array else offset.abs()
-        return (offset / (size + self.spread) + 1) * (self.bins * _JUST_UNDER_HALF)
+        size += self.spread  # in place, for an array
+        offset /= size
+        offset += 1
+        offset *= self.bins * _JUST_UNDER_HALF
+        return offset
 
 
 def axes(benefit: Floats, baseline: Floats, boxes: int) -> tuple[Axis, Axis]:
@@ -60,7 +64,7 @@ def axes(benefit: Floats, baseline: Floats, boxes: int) -> tuple[Axis, Axis]:
 
 def boxes_for(rows: float, blocks: int) -> int:
     """Enough that the corners cost about as much as the straddling rows, and the counts stay small."""
-    return int(min(0.6 * rows ** (2 / 3), _MOST_COUNTS / blocks)) + 1
+    return int(min(0.8 * rows ** (2 / 3), _MOST_COUNTS / blocks)) + 1
 
 
 class Band(NamedTuple):

@@ -158,8 +158,8 @@ class ArraySelector(Selector):
         """`read` is given each function, the band that holds its cut-off, the band's people, and their selection."""
         boxes, places, side = self._boxes, self.places, self.pool.side
 
-        def select(function: Additive) -> Read:
-            band = boxes.grid.likely_band(function, places, side)
+        def select(guess: tuple[Additive, Band | None]) -> Read:
+            function, band = guess
             if band:
                 near = boxes.people(band.boxes)
                 cut = function.cut_between(near, band.places, side, band.low, band.high)
@@ -169,4 +169,7 @@ class ArraySelector(Selector):
             near = boxes.people(band.boxes)
             return read(function, band, near, band.ranking.cut(near, band.places))
 
-        return threads.each(select, functions)
+        # Guessing works on short arrays, for which threads would only contend for the interpreter.
+        return threads.each(
+            select, [(each, boxes.grid.likely_band(each, places, side)) for each in functions]
+        )

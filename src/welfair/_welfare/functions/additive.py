@@ -52,6 +52,11 @@ class Additive(Welfare):
 
     def score(self, benefit: Floats, baseline: Floats, side: int) -> Floats:
         """Ranks people exactly among benefits of the sign `side`; the rest are infinitely above or below."""
+        if (
+            side > 0 and benefit.size and benefit.min() > 0
+        ):  # the usual case, in which there are no signs to sort out
+            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+                return self.magnitude(benefit, baseline)
         inner = side * self.log_differential(benefit, baseline) if side else 0.0
         sign = np.sign(benefit)
         return np.where(sign == side, inner, np.where(sign > side, np.inf, -np.inf))
