@@ -9,7 +9,7 @@ demo: .venv/has-base
 test: .venv/has-test
 	$(BIN)/pytest
 
-# Also Spark, which needs Java, and the browser test, which needs Chromium. Neither may be skipped.
+# Also Spark, which needs Java. Nothing may be skipped, so it needs Chromium and the published data sets too.
 test-all: .venv/has-test .venv/has-spark
 	WELFAIR_FULL=1 $(MAKE) test
 

@@ -23,7 +23,8 @@ settings.load_profile("seeded")
 def data():
     folder = ROOT / os.environ.get("WELFAIR_DATA", "../shared/data")
     if not (folder / "compas.csv").exists():
-        pytest.skip("the published data sets are not part of the project; WELFAIR_DATA names their folder")
+        lacking = pytest.fail if FULL else pytest.skip
+        lacking("the published data sets are not part of the project; WELFAIR_DATA names their folder")
     return folder
 
 

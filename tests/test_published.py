@@ -1,4 +1,4 @@
-"""Published figures, reproduced through the command line."""
+"""Published figures, reproduced through the command line from the publishers' own files."""
 
 import csv
 

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from operator import eq, ge, gt, le, lt, ne
 
 import numpy as np
 import openpyxl
@@ -207,3 +208,15 @@ def test_pending_cases_get_a_note(rule):
 def test_case_can_gather_the_other_groups():
     audit = wf.audit(PEOPLE, group="CASE WHEN who IN ('a', 'b') THEN who ELSE 'other' END", decision="x > 0")
     assert audit.groups.select("group", "people").rows() == [("a", 1), ("b", 1), ("other", 2)]
+
+
+@pytest.mark.parametrize("sign", ["<", "<=", ">", ">=", "=", "!="])
+@pytest.mark.parametrize("left", ["5", "2 + 3", "five"])
+def test_a_comparison_means_the_same_whichever_side_the_column_is_on(sign, left):
+    people = {"x": [4, 5, 6], "five": [5, 5, 5]}
+    compare = {"<": lt, "<=": le, ">": gt, ">=": ge, "=": eq, "!=": ne}[sign]
+    for rule, expected in {
+        f"({left}) {sign} x": [compare(5, x) for x in people["x"]],
+        f"(x {sign} {left})": [compare(x, 5) for x in people["x"]],
+    }.items():
+        assert wf.audit(people, group="x", decision=rule).groups["selected"].to_list() == expected
