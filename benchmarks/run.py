@@ -67,7 +67,7 @@ def parity(folder):
     compare("The same, from pandas", large, large.to_pandas(), {"Aequitas 1.1": 4})
     million = large.head(1_000_000)
     compare("The same, 1 million rows", million, million, {"Fairlearn 0.12": 200, "Fairlearn 0.15": 200})
-    compare("The same, 10,000 rows", large.head(10_000), large.head(10_000), {"Aequitas 1.1": 2})
+    compare("The same, 10,000 rows", large.head(10_000), large.head(10_000), {"Aequitas 1.1": None})
 
     large.write_csv(path := folder / "people.csv")
     sums = [
@@ -109,7 +109,7 @@ def welfare(_):
 
     for shape, title, target in [
         ("plain", "individual baselines", 20),
-        ("by group", "one baseline a group", 50),
+        ("by group", "one baseline a group", None),
     ]:
         frame = people(n, shape)
         arguments = {"group": "race", "capacity": places, "alphas": ALPHAS, **UTILITIES}

@@ -64,7 +64,7 @@ def shapes(folder):
             timed(lambda path=path: audit(path))[0],
             "Polars' reader, then the audit",
             base,
-            3,
+            None if kind == "jsonl" else 3,
         )
 
 

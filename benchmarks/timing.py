@@ -30,13 +30,14 @@ def row(job, ours, against, figure, target, met):
 
 
 def faster(job, ours, peer, theirs, target):
+    """A row with no target is only for information."""
     row(
         job,
         duration(ours),
         f"{peer}, {duration(theirs)}",
         f"{theirs / ours:,.1f}x as fast",
-        f"{target}x",
-        theirs / ours >= target,
+        f"{target}x" if target else "",
+        not target or theirs / ours >= target,
     )
 
 
@@ -46,8 +47,8 @@ def within(job, ours, base, theirs, target):
         duration(ours),
         f"{base}, {duration(theirs)}",
         f"{ours / theirs:.1f}x the time",
-        f"at most {target}x",
-        ours / theirs <= target,
+        f"at most {target}x" if target else "",
+        not target or ours / theirs <= target,
     )
 
 

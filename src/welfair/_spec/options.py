@@ -23,7 +23,7 @@ class Topic(Enum):
     """The headings under which options are listed, in order."""
 
     MAIN = "The job"
-    WELFARE = "Utilities and welfare"
+    WELFARE = "Utilities, which have no default, and welfare"
     ROWS = "Rows and groups"
     READING = "Reading the file"
     OUTPUT = "Output"

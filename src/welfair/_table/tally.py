@@ -96,6 +96,7 @@ def _totals(table: Table, keys: Sequence[Key], decision: nw.Expr | None) -> pl.D
         raise too_many_groups(" and ".join(key.title for key in keys))
     if totals.is_empty():
         raise table.empty()
+    totals = totals.sort(*by, *answers)  # they come in any order, which would show in how weights round
 
     defaults = {"selected": pl.lit(False), "qualified": pl.lit(None, pl.Boolean)}
     totals = totals.with_columns(**{name: value for name, value in defaults.items() if name not in totals})
