@@ -200,3 +200,69 @@ def test_a_selection_under_a_parity_says_who_is_better_off_for_it():
         people, group="g", benefit="a", baseline="b", capacity=20, parity="demographic_parity"
     )
     assert "Better off for it: Poor. Worse off: Rich." in words(selection)
+
+
+@pytest.mark.parametrize(("selected", "shown", "below"), [(4000, "0.80", False), (3999, "0.7998", True)])
+def test_exactly_four_fifths_is_not_below_it_and_just_under_is_not_shown_as_it(selected, shown, below):
+    said = words(counted([("East", 10_000, selected), ("West", 10_000, 5000)]))
+    assert f"{shown} times the rate for West" in said
+    assert ("That is below four-fifths" in said) == below
+
+
+def test_the_gap_that_small_groups_could_hide_is_the_widest():
+    rows = [("Top", 500, 400), ("Low", 500, 300), ("Few", 4, 3), ("Some", 25, 19)]
+    assert "could hide a gap of 50.1 points for Few." in words(counted(rows))
+
+
+@pytest.mark.parametrize(
+    ("east", "said"), [(60, "a gap remains that chance"), (100, "no common gap is shown")]
+)
+def test_the_strata_say_whether_a_gap_remains(east, said):
+    rows = [(g, s, 200, x) for s in ("day", "night") for g, x in (("East", east), ("West", 102))]
+    assert f"After allowing for s, {said}" in words(counted(rows, "g", "s", within="s"))
+
+
+def test_a_pair_within_strata_is_adjusted_over_all_pairs():
+    rows = [(g, s, 200, x) for s in ("day", "night") for g, x in (("A", 120), ("B", 102), ("C", 110))]
+    pair = counted(rows, "g", "s", within="s").tables[0].within.pairs[0]
+    assert 0.001 < pair.p_value < 0.3
+    assert pair.adjusted_p_value == approx(3 * pair.p_value)
+
+
+@pytest.mark.parametrize(("sign", "passed"), [(">", False), (">=", True), ("<", False), ("<=", True)])
+def test_a_condition_at_its_bound(sign, passed):
+    audit = counted([("East", 100, 40), ("West", 100, 50)], require=f"demographic_parity.ratio {sign} 0.8")
+    assert audit.passed == passed
+
+
+@pytest.mark.parametrize(("few", "excluded", "ratio"), [(20, False, 0.5), (19, True, 1)])
+def test_a_category_under_two_percent_leaves_the_ratios_and_one_at_it_stays(few, excluded, ratio):
+    rows = [("Few", few, few), ("Many", 980, 490)]
+    small, large = counted(rows, ll144=True, exclude_small=True).ll144[0].categories
+    assert (small.excluded, large.impact_ratio) == (excluded, ratio)
+
+
+def test_a_group_is_short_of_places_only_by_more_than_the_tolerance():
+    book = wf.loan_book(2000)
+    minority = wf.audit(book, **LOANS).tables[0].groups[1]
+    short = minority.fair_rate - minority.selection_rate.value
+    for tolerance, named in [(short - 0.01, (("Minority",),)), (short + 0.01, ())]:
+        assert wf.audit(book, **LOANS, tolerance=tolerance).tables[0].sensitivity.under_selected == named
+
+
+def test_a_variation_that_cannot_be_computed_overturns_nothing():
+    # Doubling the first person's loss would leave them with less than nothing.
+    people = {"g": ["East", "West"] * 40, "a": [-0.6] + [9, 1] * 39 + [9], "b": [1] * 80, "d": [1, 0] * 40}
+    audit = wf.audit(people, group="g", decision="d", benefit="a", baseline="b")
+    assert [each.holds for each in audit.tables[0].sensitivity.variations] == [True, None, True, True]
+    assert "That survives benefits halved, baselines raised by 1 and baselines lowered by 0.2." in words(
+        audit
+    )
+
+
+def test_a_selection_and_a_sweep_state_their_totals():
+    people = {"g": ["East", "West"], "a": [90, 3], "b": [100, 1]}
+    arguments = {"benefit": "a", "baseline": "b", "capacity": 1}
+    assert "Welfare goes from 10 to 20." in words(wf.select(people, **arguments))
+    swept = words(wf.sweep(people, group="g", alphas=[1], **arguments))
+    assert re.search(r"Welfare Total benefit Price of fairness \S+ 1 20 3 87 ", swept)

@@ -170,7 +170,9 @@ def test_levelling_down_is_flagged():
         *[("A", 3 if k < 2 else 1, 5, k < 2, k < 2) for k in range(4)],
         *[("B", 2, 5, k % 2 == 0, k < 2) for k in range(4)],
     )
-    costs = audit(data, alpha=0).tables[0].parity_cost
+    result = audit(data, alpha=0)
+    assert 'Equalized odds is met only by making "group: A" worse off' in " ".join(str(result).split())
+    costs = result.tables[0].parity_cost
     odds = costs["equalized_odds"]
     assert odds.levels_down and odds.cost == pytest.approx(2 / 8)
     assert [(row.effect, row.selection_rate) for row in odds.groups] == [("loses", 0.5), ("unchanged", 0.5)]
