@@ -176,6 +176,12 @@ def test_the_command_line_overrides_a_value_a_list_a_switch_and_the_file(cli, fo
     assert cli("audit", saved("sex,region,repaid\nF,N,1\n").name, "--config", path).json["people"] == 1
 
 
+def test_an_empty_flag_drops_a_key(cli, folder):
+    keys = {"decision": "repaid", "where": "region=N", "require": ["demographic_parity.ratio > 1"]}
+    ran = cli("audit", "--config", config(folder, TABLE | keys), "--where", "", "--require", "")
+    assert (ran.status, ran.json["people"]) == (0, 6)
+
+
 def test_the_report_gives_a_command_that_needs_no_config(cli, folder):
     cli(
         "audit",
@@ -193,19 +199,20 @@ def test_the_report_gives_a_command_that_needs_no_config(cli, folder):
     [
         ('gruop = "sex"', 'Did you mean "group"?'),
         ("minimum_group = 3", 'Did you mean "min-group"?'),
-        ("capacity = 3", "welfair audit does not take"),
+        ("capacity = 3", "It is for select and sweep"),
+        (r'report = "out\report.html"', "forward slashes"),
         ('config = "other.toml"', "does not take"),
         ('[audit]\ngroup = "sex"', "Remove the line [audit]"),
         ("min-group = 1\nmin_group = 2", "twice"),
         ('ll144 = "no"', "Give true or false"),
         ("min-group = true", "whole number"),
-        ('seed = "7"', 'seed is "7"'),
+        ('seed = "7"', 'seed is the text "7"'),
         ('decision = ["a", "b"]', "not a list"),
         ("group = {sex = 1}", "not a table"),
         ("report = 3", "file's name"),
         ("alpha = nan", "from 0"),
         ("group = sex", "is not TOML"),
-        ('file = "C:\\Users\\me.csv"', "single quotes"),
+        ('file = "C:\\Users\\me.csv"', "forward slashes"),
         ("format = 2", "Upgrade welfair"),
         ('decision = "hired"', 'is in "'),
         ('decision = "repaid"\nreport = "job.toml"', "is the config file"),

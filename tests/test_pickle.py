@@ -4,6 +4,7 @@ import io
 import pickle
 import subprocess
 import sys
+from copy import deepcopy
 
 import numpy as np
 import polars as pl
@@ -47,8 +48,9 @@ def test_an_audit_still_prints_plots_and_reports(more):
     assert copy.plot("fair_rate").to_dict() == audit.plot("fair_rate").to_dict()
     assert again(copy).sweep().to_dict() == audit.sweep().to_dict()
     assert audit.sweep([0.1234]).alphas == (0.1234,)
-    with pytest.raises(wf.InputError, match="Run it again on the data"):
+    with pytest.raises(wf.InputError, match="before pickling"):
         copy.sweep([0.1234])
+    assert deepcopy(audit).sweep([0.4321]).alphas == (0.4321,)
 
 
 @pytest.mark.parametrize(

@@ -298,3 +298,9 @@ def test_rounding_in_weights_does_not_put_a_ratio_below_four_fifths():
     words = " ".join(str(wf.audit(people, group="g", decision="d", weight=0.3)).split())
     assert "0.80 times" in words
     assert "below four-fifths" not in words
+
+
+def test_an_effective_count_of_one_half_gives_one_p_value_in_any_order():
+    x, n = np.array([1.5, 4.0]), np.array([7.5, 8.0])
+    found = {significance.all_groups(x * nudge, n * nudge, 0) for nudge in (1 - 4e-16, 1, 1 + 4e-16)}
+    assert len({round(p, 9) for p, _ in found}) == 1

@@ -1,7 +1,7 @@
 """What every result can do: become JSON, and print in a terminal or a notebook."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from welfair._present.elements import Section
 from welfair._results.plain import SCHEMA, plain
@@ -19,6 +19,13 @@ class Result(ABC):
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         return {"schema": SCHEMA, **plain(self)}
+
+    def __copy__(self) -> Self:
+        """It is frozen, so it serves as its own copy, and keeps the people that a pickle would leave out."""
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     @abstractmethod
     def _outline(self) -> list[Section]: ...

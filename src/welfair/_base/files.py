@@ -15,10 +15,15 @@ from welfair._base.errors import InputError
 FilePath = str | os.PathLike[str]
 
 
+def located(path: FilePath) -> Path:
+    """With ~ as the user's home. `Path.expanduser` would raise for a name such as ~draft.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_toml(path: FilePath, remedy: str) -> dict[str, Any]:
     """`remedy` says how the file should be laid out."""
     try:
-        return tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+        return tomllib.loads(located(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f'Cannot read "{path}": {error.strerror}. Check the name and the folder.') from error
     except UnicodeError as error:
@@ -29,7 +34,7 @@ def read_toml(path: FilePath, remedy: str) -> dict[str, Any]:
 
 def check_target(path: FilePath, source: Path | None = None) -> Path:
     """Refuse, before any work is done, an output that cannot be written or would replace the input."""
-    target = Path(path).expanduser().resolve()
+    target = located(path).resolve()
     inputs = [source.resolve()] if source and source.exists() else []
     if any(each in target.parents or (target.exists() and target.samefile(each)) for each in inputs):
         raise InputError(f'"{path}" is the input, or inside it. Choose another name for the output.')

@@ -3,11 +3,10 @@
 Each imports its verb when it runs, so that `welfair --help` does not wait for NumPy and Polars.
 """
 
-from pathlib import Path
 from typing import Any
 
 from welfair._base.errors import InputError, concerning
-from welfair._base.files import check_page, check_target, replacing
+from welfair._base.files import check_page, check_target, located, replacing
 from welfair._cli.flags import Arguments, command
 from welfair._cli.output import complain, show, tell
 from welfair._spec.commands import (
@@ -35,7 +34,7 @@ def demo(arguments: Arguments) -> None:
     if options.report:
         check_page(options.report)
     if options.output:
-        book, target = loan_book().write_csv().encode(), Path(options.output).expanduser()
+        book, target = loan_book().write_csv().encode(), located(options.output)
         if target.is_file() and target.read_bytes() != book:
             message = (
                 f'"{options.output}" holds other data, which the demo will not replace. Choose another name.'
@@ -65,7 +64,7 @@ def audit(arguments: Arguments) -> int:
     options = AuditCommand.of(arguments)
     if options.report:
         with concerning("report"):
-            check_page(options.report, Path(options.file).expanduser())
+            check_page(options.report, located(options.file))
     result = audit(options.file, **_keywords(AuditSpec, arguments))
     if options.report:
         result.to_html(options.report, hide_below=options.hide_below)
@@ -105,7 +104,7 @@ def sweep(arguments: Arguments) -> None:
     options = SweepCommand.of(arguments)
     if options.plot:
         with concerning("plot"):
-            check_target(options.plot, Path(options.file).expanduser())
+            check_target(options.plot, located(options.file))
     result = sweep(options.file, **_keywords(SweepSpec, arguments))
     if options.plot:
         from welfair._present.charts.style import save

@@ -2,12 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
 from welfair._base.errors import InputError
+from welfair._base.files import located
 from welfair._base.mentions import as_flag, spell
 from welfair._spec import kinds
 from welfair._spec.config import read_config
@@ -21,7 +21,8 @@ _FILE = "file"  # the one option that is given by position
 _CONFIG = Option(
     "config",
     kinds.PATH,
-    "A TOML file with any of these flags as keys. Its paths are relative to it, and the command line overrides it.",
+    "A TOML file with any of these flags as keys. Its paths are relative to it, and the command line overrides it: "
+    '--where "" drops a key.',
     None,
     Topic.MAIN,
 )
@@ -34,7 +35,8 @@ def command(action: Action, *specs: type[Spec]) -> Callable[..., int | None]:
     def call(file: str | None = None, /, config: str | None = None, **flags: Any) -> int | None:
         saved = {} if config is None else read_config(config, action.__name__, options)
         given = flags if file is None else {_FILE: file, **flags}
-        arguments = saved | given
+        dropped = {name for name in saved if given.get(name) in ("", [""])}
+        arguments = {name: value for name, value in (saved | given).items() if name not in dropped}
         _check(arguments, options, action.__name__, config)
         try:
             return action(arguments)
@@ -71,9 +73,11 @@ def _check(arguments: Arguments, options: Sequence[Option], verb: str, config: s
         value = arguments.get(option.name)
         if option.name == _FILE and option.default is REQUIRED and value is None:
             raise InputError(f"Name the file to read, as in: welfair {verb} people.csv. See --help.")
+        if option.name == _FILE and verb != "model" and str(value).lower().endswith(".toml"):
+            raise InputError(f'"{value}" is no table. If it holds the flags, put --config before it.')
         if config and value and option.kind is kinds.PATH and _same_file(value, config):
             raise InputError(f'"{value}" is the config file. Give another name for its {option.name}.')
 
 
 def _same_file(one: str, other: str) -> bool:
-    return Path(one).expanduser().resolve() == Path(other).expanduser().resolve()
+    return located(one).resolve() == located(other).resolve()

@@ -7,7 +7,7 @@ import polars as pl
 
 from welfair._api.result import Result
 from welfair._base.errors import InputError
-from welfair._base.files import FilePath, replacing
+from welfair._base.files import FilePath, located, replacing
 from welfair._paper import charts, verdicts
 from welfair._paper.figures import figures
 from welfair._paper.study import Study
@@ -26,7 +26,7 @@ class Paper(Result):
 
 def rebuild(output: FilePath) -> Paper:
     """Write the figures and the findings to a folder."""
-    folder = Path(output).expanduser()
+    folder = located(output)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

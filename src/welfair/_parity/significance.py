@@ -53,7 +53,7 @@ def _hypergeometric(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Flo
 
     With the margins fixed, each chance is a simple multiple of the one before, so a running product gives them all.
     """
-    x1, n1, x2, n2 = (np.round(value)[:, None] for value in (x1, n1, x2, n2))
+    x1, n1, x2, n2 = (_nearest(value)[:, None] for value in (x1, n1, x2, n2))
     total, flip = n1 + n2, 2 * (x1 + x2) > n1 + n2
     x1, x2 = np.where(flip, n1 - x1, x1), np.where(flip, n2 - x2, x2)
     row, column = np.minimum(n1, n2), x1 + x2
@@ -69,7 +69,7 @@ def all_groups(x: Floats, n: Floats, seed: int) -> tuple[float, str]:
     if n.min() * min(pooled, 1 - pooled) >= _DRAWS_BELOW:
         return chi_square_tail(float(_statistic(x, n, pooled)), len(n) - 1), "chi-square"
     order = np.argsort(n)
-    x, n = np.round(x[order]), np.round(n[order])
+    x, n = _nearest(x[order]), _nearest(n[order])
     pooled = x.sum() / n.sum()
     if pooled in (0, 1):
         return 1.0, "chi-square, exact"
@@ -114,3 +114,8 @@ def _by_draws(statistic: float, n: Floats, pooled: float, seed: int) -> tuple[fl
         if clearly_above or clearly_below or draws * len(n) > _MOST_DRAWN:
             break
     return p, f"chi-square, {draws:,} seeded draws"
+
+
+def _nearest(effective: Floats) -> Floats:
+    """Whole people for an exact test. A half goes the same way, whatever rounding its sum of weights met with."""
+    return np.round(np.round(effective, 9))

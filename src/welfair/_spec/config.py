@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from welfair._base.errors import InputError
-from welfair._base.files import FilePath, read_toml
+from welfair._base.files import FilePath, located, read_toml
 from welfair._base.mentions import as_flag
 from welfair._base.words import listing
 from welfair._spec import kinds
-from welfair._spec.options import Option
+from welfair._spec.options import Option, Spec
+from welfair._spec.verbs import AuditSpec, SelectSpec, SweepSpec
 
+_VERBS: dict[str, type[Spec]] = {"audit": AuditSpec, "select": SelectSpec, "sweep": SweepSpec}
 FORMAT = 1  # what a file without the key `format` has
 _LAYOUT = (
-    "Write a line for each flag, such as group = \"sex\". Text with a backslash goes in 'single quotes'."
+    'Write one line for each flag, such as group = "sex" or ll144 = true, with text in straight quotes and '
+    "paths with forward slashes."
 )
 _CLOSE_ENOUGH = 0.4  # difflib's likeness. It is low, since a wrong guess costs little here
 
@@ -46,7 +48,7 @@ def _checked(path: FilePath, option: Option, value: Any) -> Any:
     except InputError as error:
         raise InputError(f'In "{path}": {error.spelled(_as_key)}', option.name) from error
     if option.kind is kinds.PATH and value != "-":
-        return str(Path(path).expanduser().parent / Path(value).expanduser())
+        return str(located(path).parent / located(value))
     return value
 
 
@@ -60,6 +62,11 @@ def _unknown(path: FilePath, verb: str, key: str, value: Any, names: Sequence[st
     keys = [_as_key(name, "") for name in names]
     if isinstance(value, dict) and value.keys() & {*names, *keys}:
         return InputError(f"{fault} Remove the line [{key}], and leave its keys at the top level.")
+    others = [
+        name for name, spec in _VERBS.items() if key in (_as_key(each.name, "") for each in spec.options())
+    ]
+    if others:
+        return InputError(f"{fault} It is for {' and '.join(others)}, and each command needs its own file.")
     nearest = get_close_matches(key.lower(), keys, n=1, cutoff=_CLOSE_ENOUGH)
     hint = f' Did you mean "{nearest[0]}"?' if nearest else ""
     return InputError(f"{fault}{hint} The keys are {listing(keys, len(keys))}.")

@@ -2,6 +2,8 @@
 
 import math
 import os
+import re
+import sys
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -19,7 +21,8 @@ _LARGEST_WHOLE = 10**15  # that a float holds exactly
 
 
 def _wrong(name: str, value: Any, remedy: str) -> InputError:
-    return InputError(f'{arg(name)} is "{value}". {remedy}')
+    given = f'the text "{value}"' if isinstance(value, str) else value
+    return InputError(f"{arg(name)} is {given}. {remedy}")
 
 
 def _is_number(value: Any) -> bool:
@@ -27,7 +30,7 @@ def _is_number(value: Any) -> bool:
 
 
 def _is_several(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str)
+    return isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
 
 
 def _text(name: str, value: Any) -> str:
@@ -61,7 +64,7 @@ def _pairs(name: str, value: Any) -> tuple[str, ...] | None:
 
 def _switch(name: str, value: Any) -> bool:
     if _is_several(value) or value not in (True, False):
-        raise _wrong(name, value, "Give true or false, without quotes.")
+        raise _wrong(name, value, "Give true or false without quotes, or in Python True or False.")
     return bool(value)
 
 
@@ -84,7 +87,7 @@ def _difference(name: str, value: Any) -> float:
 
 
 def _amount(name: str, value: Any) -> float:
-    if not _is_number(value) or not 0 <= value < math.inf:
+    if not _is_number(value) or not 0 <= value <= sys.float_info.max:
         raise _wrong(name, value, "Give an amount of 0 or more.")
     return float(value)
 
@@ -129,8 +132,13 @@ def _decimal_mark(name: str, value: Any) -> str:
 
 
 def _path(name: str, value: Any) -> str:
-    if not isinstance(value, str | os.PathLike) or "\0" in str(value) or not str(value):
+    if not isinstance(value, str | os.PathLike) or not str(value):
         raise _wrong(name, value, "Give a file's name.")
+    if re.search("[\0-\x1f]", str(value)):
+        raise InputError(
+            f"{arg(name)} holds a control character, as a backslash before n, r or t becomes in double quotes. "
+            "Write the path with forward slashes."
+        )
     return str(os.fspath(value))
 
 

@@ -71,8 +71,8 @@ class TableSpec(Reading, Valuing):
 
     group: tuple[str, ...] | None = option(
         kinds.TEXTS,
-        "The column or expression that gives the groups. Name several for a table of each, and one of their "
-        "intersection.",
+        "The column or expression that gives the groups. Repeat it, or give a list, for a table of each and "
+        "one of their intersection.",
         REQUIRED,
     )
     qualified: str | None = option(
@@ -115,6 +115,11 @@ class TableSpec(Reading, Valuing):
 
     def _check_utilities(self) -> None:
         given = self.expressions.keys() - self.rules.keys()
+        if "benefit" in given and given & {"score", "gain", "loss"}:
+            raise InputError(
+                f"{arg('benefit')} states the benefit, and so do {arg('score')}, {arg('gain')} and {arg('loss')}. "
+                "Give it one way."
+            )
         if given not in ({"benefit", "baseline"}, {"score", "gain", "loss", "baseline"}):
             raise InputError(
                 f"Utilities have no default. Give {arg('baseline')} (a person's utility if rejected) and either "

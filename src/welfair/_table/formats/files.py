@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from welfair._base.errors import InputError
+from welfair._base.files import located
 from welfair._base.mentions import arg
 from welfair._spec.parts import Reading
 from welfair._table.expressions.formula import Request
@@ -19,7 +20,7 @@ from welfair._table.source import Origin, Source, parts, unreadable
 
 
 def open_file(name: str, requests: Sequence[Request], reading: Reading) -> Source:
-    path = Path(name).expanduser()
+    path = located(name)
     kind = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
         if name != "-" and not path.exists():

@@ -141,8 +141,8 @@ class AlphaPath:
     def _live(self) -> tuple[Selector, Welfare]:
         if self._people is None:
             raise InputError(
-                "This needs a selection at an alpha that the result does not hold, and a result that was pickled or "
-                "deep-copied has no people to select from. Run it again on the data."
+                "A pickled result has no people to select from, which other alphas need, as can withholding a group. "
+                "Do this before pickling, or run it again on the data."
             )
         return self._people
 
