@@ -19,7 +19,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: .venv/has-base .venv/has-spark
+bench: .venv/has-test .venv/has-spark
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 $(BIN)/python:

@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from welfair._cli.main import run
 
 ROOT = Path(__file__).parent.parent
+CONNECT = bool(os.environ.get("WELFAIR_CONNECT"))  # a process can have only one kind of Spark session
 FULL = bool(os.environ.get("WELFAIR_FULL"))
 
 settings.register_profile(
@@ -64,10 +65,12 @@ def spark():
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     from pyspark.sql import SparkSession
 
+    builder = SparkSession.builder
     session = (
-        SparkSession.builder.master("local-cluster[2,1,1024]")
+        (builder.remote("local[2]") if CONNECT else builder.master("local-cluster[2,1,1024]"))
         .config(
             map={
+                "spark.connect.grpc.binding.address": "127.0.0.1",
                 "spark.driver.host": "127.0.0.1",
                 "spark.driver.bindAddress": "127.0.0.1",
                 "spark.driver.maxResultSize": "64m",

@@ -172,7 +172,10 @@ def test_18_counts_are_repeated_rows():
     repeated = rows[np.repeat(range(4), rows["n"])].drop("n")
     found = audit(rows, count="n", benefit="a", baseline="b").to_dict()
     assert values(found["tables"][0])[0] == 0.75
-    assert found | {"rules": {}} == audit(repeated, benefit="a", baseline="b").to_dict() | {"rules": {}}
+    assert found | {"rules": {}, "rows": {}} == audit(repeated, benefit="a", baseline="b").to_dict() | {
+        "rules": {},
+        "rows": {},
+    }
 
 
 def test_19_series_are_never_matched_by_position():

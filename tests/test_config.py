@@ -19,6 +19,11 @@ READING = {
     "encoding": "cp1252",
     "decimal": ",",
     "date-format": "%d/%m/%Y",
+    "earliest-year": 1930,
+    "missing": ["?"],
+    "keep-totals": True,
+    "separator": ";",
+    "columns": "sex,region,status,repaid,income,day,p,n,x",
     "seed": 3,
     "min-group": 2,
 }
@@ -71,7 +76,14 @@ JOBS = [
         "select",
         TABLE
         | SCORE
-        | {"capacity": 0.5, "alpha": 0.5, "fill": True, "parity": "demographic_parity", "tolerance": 0.4},
+        | {
+            "capacity": 0.5,
+            "alpha": 0.5,
+            "fill": True,
+            "where": "n > 1",
+            "parity": "demographic_parity",
+            "tolerance": 0.4,
+        },
     ),
     (
         "select",
@@ -173,7 +185,10 @@ def test_the_command_line_overrides_a_value_a_list_a_switch_and_the_file(cli, fo
         3,
     )
     assert "ll144" not in found
-    assert cli("audit", saved("sex,region,repaid\nF,N,1\n").name, "--config", path).json["people"] == 1
+    assert (
+        cli("audit", saved("F;N;Approved;1;10;02/01/2025;0,9;3;1\n").name, "--config", path).json["people"]
+        == 1
+    )
 
 
 def test_an_empty_flag_drops_a_key(cli, folder):

@@ -10,7 +10,6 @@ import polars as pl
 import pytest
 
 import welfair as wf
-from welfair._table.formats import delimited
 
 HEADER = ["id", "sex", "score", "income", "hired", "day"]
 ROWS = [
@@ -40,18 +39,12 @@ def result(path, **more):
     return audit.people, audit.groups.rows(), chosen.selected.tolist(), chosen.summary.welfare
 
 
-@pytest.fixture(params=["small", "large"], autouse=True)
-def size(request, monkeypatch):
-    """Large files take a shorter road, which must lead to the same place."""
-    if request.param == "large":
-        monkeypatch.setattr(delimited, "LARGE", 0)
-
-
 SAME = {
     "semicolons": text(separator=";"),
     "tabs": text(separator="\t"),
     "bars": text(separator="|"),
     "windows": "\ufeff" + text(end="\r\n"),
+    "utf-16": text().encode("utf-16"),
     "old mac": text(end="\r"),
     "spaces": text(separator=", "),
     "header case": text(header=[name.upper() + " " for name in HEADER]),
@@ -103,7 +96,7 @@ REFUSED = {
     "some percent": (text(changed("score", "75%", "40", "9%", "2%", "5%")), "percentages throughout"),
     "a word": (
         text(changed("score", "0.1", "about 3", "1", "1", "1")),
-        r'"about 3" for 1 person \(first at row 2\)',
+        r'"about 3" in 1 row \(first at row 2\)',
     ),
     "an unquoted comma": (text().replace("009", "009,x"), "Row 3 .* more cells"),
     "a total that is not": (text([*ROWS, ["Total", "F", "0.1", "1", "no", "2025-01-01"]]), "does not add up"),
@@ -111,7 +104,7 @@ REFUSED = {
     "nothing": ("", "empty"),
     "no such column": (text().replace("sex", "sexe"), 'Did you mean "sexe"'),
     "cp1252": (text().replace("F", "Fé").encode("cp1252"), "encoding="),
-    "utf-16": (text().encode("utf-16"), "encoding="),
+    "utf-16 with no mark": (text().encode("utf-16-le"), "encoding="),
 }
 
 
@@ -164,7 +157,7 @@ def test_a_workbook(saved, tmp_path):
     for id, sex, score, income, hired, day in ROWS:
         cells = [id, sex, float(score), income if id == "011" else float(income), hired == "yes"]
         sheet.append([None, *cells, datetime.date.fromisoformat(day)])
-    sheet.append([None, "Total", None, "=SUM(D4:D8)"])
+    sheet.append([None, "Total", None, 2.765])
     book.save(path := tmp_path / "book.xlsx")
     assert result(path) == result(saved(text()))
     book.copy_worksheet(sheet)

@@ -119,7 +119,7 @@ def test_nothing_on_the_page_depends_on_a_withheld_group():
 
 def test_a_threshold_that_nobody_is_under_withholds_nothing():
     audit = counted([("A", 10, 5), ("B", 40, 10)])
-    assert withhold(audit, 10).audit is audit
+    assert withhold(audit, 10).audit == audit
     assert "withheld" not in text(audit.to_html(hide_below=10))
 
 

@@ -150,11 +150,11 @@ def test_pandas_bands_periods_and_named_indexes():
     bands, years, _ = wf.audit(frame, group=["band", "year"], decision="d").tables
     assert ([row.group for row in bands.groups], bands.unknown) == ([("(0.5, 40.5]",), ("(40.5, 99.5]",)], 1)
     assert years.groups[0].group == ("2020",)
-    assert wf.select(frame, benefit="d", baseline=1, capacity=1).table["id"].to_list() == list("wxyz")
+    assert wf.select(frame, benefit="d", baseline=1, capacity=1).table.index.to_list() == list("wxyz")
 
 
-def test_a_benefit_that_cancels_is_none():
-    chosen = wf.select({"p": [0.375, 0.5]}, benefit="8600 * (0.8 * p - 0.3)", baseline=1e4, capacity=2)
+def test_an_expected_gain_that_equals_the_expected_loss_is_no_benefit():
+    chosen = wf.select({"p": [0.375, 0.5]}, score="p", gain=0.5, loss=0.3, baseline=1e4, capacity=2)
     assert chosen.selected.tolist() == [False, True]
 
 
@@ -176,7 +176,7 @@ def test_a_typed_number_among_text_is_never_read_as_thousands(tmp_path):
     for row in zip(["who", *"abcd"], ["x", 1.125, 3, "2,5", 4], ["text", "1.125", "3", "2,5", "4"]):
         book.active.append(row)
     book.save(path := tmp_path / "mixed.xlsx")
-    for data in (path, pd.read_excel(path, dtype=object)):
+    for data in (path, pd.read_excel(path, engine="openpyxl", dtype=object)):
         assert wf.audit(data, group="who", decision="text > 100").groups["selected"].to_list() == [1, 0, 0, 0]
         with pytest.raises(wf.InputError, match="must hold numbers"):
             wf.audit(data, group="who", decision="x > 100")

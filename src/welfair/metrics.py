@@ -10,6 +10,7 @@ Where a figure is undefined they give NaN and a warning with the reason, never 0
 import math
 import warnings
 from collections.abc import Mapping
+from itertools import combinations
 from typing import Any, Literal
 
 import narwhals as nw
@@ -167,7 +168,7 @@ def _groups(y_true: Any, y_pred: Any, features: Any, weight: Any) -> tuple[Group
         if values is not None:
             roles[role], data[name] = name, _flat(values)
     spec = AuditSpec.of(roles)
-    table = prepare(open_engine(data, spec), spec)
+    table = prepare(open_engine(_by_position(data), spec), spec)
     tallied = tally(table)
     counts, groups = tallied.tally, tallied.tables[-1]
     missing = {
@@ -181,7 +182,25 @@ def _groups(y_true: Any, y_pred: Any, features: Any, weight: Any) -> tuple[Group
     return groups, [*table.notes, *tallied.notes, *left_out]
 
 
+def _by_position(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Like Fairlearn, pair the rows by position, unless pandas shows that they are the same rows in another order."""
+    indexes = {
+        name: values.index for name, values in data.items() if nw.dependencies.is_pandas_series(values)
+    }
+    for (name, one), (other, two) in combinations(indexes.items(), 2):
+        if not one.equals(two) and len(one) == len(two) and one.isin(two).all() and two.isin(one).all():
+            raise InputError(
+                f"{name} and {other} have the same index labels in another order, so their rows may not be the same "
+                "people. Align them, or pass .to_numpy() to pair them by position."
+            )
+    return {
+        name: values.reset_index(drop=True) if name in indexes else values for name, values in data.items()
+    }
+
+
 def _columns(features: Any) -> list[Any]:
+    if getattr(features, "nlevels", 1) > 1:
+        return [features.get_level_values(level) for level in range(features.nlevels)]
     frame = nw.from_native(features, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         return [features[name] for name in frame.columns]

@@ -115,10 +115,15 @@ def audit(
     exclude_small: bool = False,
     require: str | Sequence[str] | None = None,
     seed: int = 0,
+    missing: str | float | Sequence[str | float] | None = None,
+    keep_totals: bool = False,
+    columns: str | Sequence[str] | None = None,
+    separator: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
+    earliest_year: int | None = None,
 ) -> Audit:
     """Compare groups on every parity metric and, given utilities, with the selection that does most good.
 

@@ -47,7 +47,7 @@ class Selection(Result, SelectionTerms):
 
     @cached_property
     def table(self) -> Any:
-        """The input with the added columns: a Polars frame, or Spark's or DuckDB's own table."""
+        """The input with the added columns: the caller's kind of table, and for a file or a dict a Polars frame."""
         return self._rows.table()
 
     @cached_property
@@ -90,6 +90,7 @@ def select(
     alpha: float | str | None = None,
     welfare: WelfareName | None = None,
     group: str | Sequence[str] | None = None,
+    where: str | None = None,
     fill: bool = False,
     seed: int = 0,
     output: FilePath | None = None,
@@ -104,10 +105,15 @@ def select(
     tolerance: float = 0.0,
     min_group: int = MIN_GROUP,
     unknown: str | Sequence[str] | None = None,
+    missing: str | float | Sequence[str | float] | None = None,
+    keep_totals: bool = False,
+    columns: str | Sequence[str] | None = None,
+    separator: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
+    earliest_year: int | None = None,
 ) -> Selection:
     """Choose the people whose selection maximises social welfare (Theorem 3.1).
 

@@ -114,10 +114,15 @@ def sweep(
     tolerance: float = TOLERANCE,
     resamples: int = 0,
     seed: int = 0,
+    missing: str | float | Sequence[str | float] | None = None,
+    keep_totals: bool = False,
+    columns: str | Sequence[str] | None = None,
+    separator: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
+    earliest_year: int | None = None,
 ) -> Sweep:
     """Fill the places for the most welfare at each alpha, and find the alphas at which each parity holds.
 

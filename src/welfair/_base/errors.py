@@ -17,6 +17,9 @@ class InputError(ValueError):
         self.argument = argument or first_mentioned(message)
         self._message = message
 
+    def adding(self, remedy: str) -> "InputError":
+        return InputError(f"{self._message} {remedy}", self.argument)
+
     def spelled(self, spelling: Spelling) -> str:
         """The message, with its arguments as some front end other than Python writes them."""
         return spell(self._message, spelling)

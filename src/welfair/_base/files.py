@@ -1,13 +1,15 @@
 """Read a small TOML file, and write any file whole or not at all."""
 
+import errno
 import mimetypes
 import os
+import secrets
 import shutil
+import stat
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from welfair._base.errors import InputError
@@ -36,13 +38,22 @@ def check_target(path: FilePath, source: Path | None = None) -> Path:
     """Refuse, before any work is done, an output that cannot be written or would replace the input."""
     target = located(path).resolve()
     inputs = [source.resolve()] if source and source.exists() else []
-    if any(each in target.parents or (target.exists() and target.samefile(each)) for each in inputs):
+    is_input = any(each in target.parents or (target.exists() and target.samefile(each)) for each in inputs)
+    if is_input or _is_standard_input(target):
         raise InputError(f'"{path}" is the input, or inside it. Choose another name for the output.')
     if not target.parent.is_dir():
         raise InputError(f'Cannot write "{path}": its folder does not exist. Create the folder first.')
     if target.exists() and not target.is_file():
         raise InputError(f'Cannot write "{path}": it is not an ordinary file. Give a file name.')
+    if target.exists() and not (target.stat().st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
+        raise InputError(f'"{path}" is read-only. Choose another name, or allow writing to it.')
     return target
+
+
+def _is_standard_input(target: Path) -> bool:
+    with suppress(OSError):
+        return target.is_file() and os.path.samestat(os.fstat(0), target.stat())
+    return False
 
 
 def check_page(path: FilePath, source: Path | None = None) -> None:
@@ -55,19 +66,29 @@ def check_page(path: FilePath, source: Path | None = None) -> None:
 
 @contextmanager
 def replacing(path: FilePath, source: Path | None = None) -> Iterator[Path]:
-    """Yield a scratch file, which takes the place of `path` only once it is complete and on disk."""
+    """Yield a scratch file, which takes the place of `path` only once it is complete and on disk.
+
+    It lies beside its target, and so has the permissions that the folder gives.
+    """
     target = check_target(path, source)
+    draft = target.with_name(f".welfair-{secrets.token_hex(8)}{target.suffix}")
     try:
-        with TemporaryDirectory(prefix=".welfair-", dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            yield draft
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
     except OSError as error:
+        remedy = "Free some space or choose another folder."
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EBUSY, errno.EROFS):
+            remedy = (
+                "If it is open in another program, such as Excel, close it. Otherwise choose another folder."
+            )
         raise InputError(
-            f'Cannot write "{path}": {error.strerror or error}. Any earlier file of that name is unchanged. '
-            "Free some space or choose another folder."
+            f'Cannot write "{path}": {error.strerror or error}. Any earlier file of that name is unchanged. {remedy}'
         ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -26,6 +26,11 @@ def persons(count: float) -> str:
     return f"{count:,.0f} people" if count >= 10 else f"{count:.2g} people"
 
 
+def counted(number: int, noun: str) -> str:
+    """`1 row` or `1,200 rows`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def as_text(value: object) -> str:
     """The same text whether a file or a typed table held the value: 1 for 1.0, and true for True."""
     if isinstance(value, bool):

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -52,12 +53,19 @@ def main() -> None:
     gc.set_threshold(500_000)  # importing makes many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.stdout is None:
+        complain("Standard output is closed. Send it to a file or a terminal.")
+        sys.exit(2)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that no draft is left behind
     show_progress()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 141
+        status = 141  # the reader, such as `head`, has seen enough
+        if not isinstance(error, BrokenPipeError):
+            complain(f"Cannot write the result: {error.strerror}. Send standard output somewhere else.")
+            status = 2
     gc.freeze()  # nothing needs collecting on the way out
     sys.exit(status)

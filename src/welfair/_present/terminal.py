@@ -13,6 +13,9 @@ from welfair._base.words import printable
 from welfair._present.elements import Bullets, Code, Heading, Paragraph, Section, Table, Text, as_text
 
 WIDTH = 80
+_RULED_HEAD = box.Box(
+    str(box.SIMPLE_HEAD).replace("\N{BOX DRAWINGS LIGHT HORIZONTAL}", "-"), ascii=True
+)  # for any code page
 
 
 def render(sections: Sequence[Section]) -> RenderableType:
@@ -50,7 +53,7 @@ def _element(element: Text) -> RenderableType:
 
 def _table(table: Table) -> RenderableType:
     rows = [[cell.text for cell in row] for row in table.rows]
-    grid = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    grid = rich.table.Table(box=_RULED_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for position, title in enumerate(table.header):
         # A number is never split. Words fold to make room, in the header too.
         widest = max((len(row[position]) for row in rows), default=0)

@@ -17,6 +17,7 @@ from welfair._parity.table import GroupRates, ParityTable
 from welfair._parity.tally import Name
 from welfair._results.findings import Finding, Topic
 from welfair._results.plain import NOT_IN_JSON
+from welfair._table.ledger import Rows
 from welfair._table.source import Origin
 from welfair._table.table import Utilities
 from welfair._welfare.alpha.implied_alpha import ImpliedAlpha
@@ -62,6 +63,7 @@ class Check:
 class AuditResult:
     people: float
     undecided: float
+    rows: Rows | None  # None only in a report that withholds the totals
     rules: Mapping[str, str]
     notes: tuple[Note, ...]
     tables: tuple[AuditTable, ...]
@@ -87,11 +89,12 @@ class AuditResult:
     @property
     def groups(self) -> pl.DataFrame:
         """A row for each group of each table. The columns are always the same; what is unknown is null."""
+        is_fractional = any(row.selected % 1 for table in self.tables for row in table.groups)
         schema: dict[str, Any] = {
             "by": pl.String,
             "group": pl.String,
             "people": pl.Int64,
-            "selected": pl.Int64,
+            "selected": pl.Float64 if is_fractional else pl.Int64,
         }
         schema |= {name + end: pl.Float64 for name in (*metrics.reported(), "impact_ratio") for end in _ENDS}
         schema |= dict.fromkeys(["p_value", "adjusted_p_value", "z", "shortfall", "fair_rate"], pl.Float64)

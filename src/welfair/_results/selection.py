@@ -1,5 +1,6 @@
 """What a selection comes to."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import polars as pl
 
 from welfair._base.notes import Note
 from welfair._parity.tally import Name
+from welfair._table.ledger import Rows
 from welfair._table.table import Utilities
 from welfair._welfare.allocation import Budget, HeldParity
 from welfair._welfare.policy import Cutoff
@@ -17,6 +19,8 @@ class SelectionTerms:
     """What was asked, which is known as soon as the selection is made."""
 
     people: int
+    rows: Rows
+    rules: Mapping[str, str]
     capacity: int | None = None
     alpha: float | None = None
     seed: int

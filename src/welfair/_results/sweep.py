@@ -10,6 +10,7 @@ from welfair._base.notes import Note
 from welfair._parity import metrics
 from welfair._parity.metrics import SELECTION_RATE, ByMetric
 from welfair._parity.tally import Name
+from welfair._table.ledger import Rows
 from welfair._table.table import Utilities
 from welfair._welfare.alpha.ranges import ParityAlpha
 
@@ -41,6 +42,7 @@ class SweepRates:
     """The quick part of a sweep. Each alpha's welfare, and the alphas of each parity, take more passes."""
 
     people: float
+    rows: Rows
     places: float
     function: str
     parameter: str | None  # what `alphas` holds values of

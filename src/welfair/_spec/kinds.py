@@ -131,6 +131,24 @@ def _decimal_mark(name: str, value: Any) -> str:
     return str(value)
 
 
+def _separator(name: str, value: Any) -> str:
+    mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(value).lower(), value)
+    if not (isinstance(mark, str) and re.fullmatch(r"[\t !#-/:-@\[-`{-~]", mark)):
+        raise _wrong(name, value, 'Give one mark, such as ";" or " ", or the word tab.')
+    return mark
+
+
+def _names(name: str, value: Any) -> tuple[str, ...] | None:
+    names = _texts(name, value.split(",") if isinstance(value, str) else value)
+    return tuple(each.strip() for each in names) if names else None
+
+
+def _year(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 1000 <= int(value) <= 9000:
+        raise _wrong(name, value, "Give a year in four digits, such as 1930.")
+    return int(value)
+
+
 def _path(name: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike) or not str(value):
         raise _wrong(name, value, "Give a file's name.")
@@ -157,4 +175,7 @@ PARAMETERS = Kind("list of float, or str", str, parameters)
 CAPACITY = Kind("int, float or str", str, lambda _, value: Capacity.parse(value))
 WELFARE = Kind("str or function", str, _welfare)
 DECIMAL_MARK = Kind("str", str, _decimal_mark)
+SEPARATOR = Kind("str", str, _separator)
+NAMES = Kind("list of str, or str", str, _names)
+YEAR = Kind("int", int, _year)
 PATH = Kind("str or path", str, _path)  # in a config file, it is relative to that file

@@ -78,6 +78,8 @@ class Spec:
         for each in self.options():
             value = getattr(self, each.name)
             if value != each.default:
+                if isinstance(value, tuple) and each.kind.flag_type is str:  # one flag takes them all
+                    value = ",".join(map(as_text, value))
                 words += [_flag(each.name, one) for one in (value if isinstance(value, tuple) else [value])]
         return tuple(words)
 

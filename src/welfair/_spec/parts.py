@@ -28,6 +28,14 @@ class Reading(Spec):
     unknown: tuple[str, ...] | None = _reading(
         kinds.TEXTS, 'A group value that means "not known", such as Declined. There can be several.'
     )
+    missing: tuple[str, ...] | None = _reading(
+        kinds.TEXTS, "A cell's text that means missing, in any column, such as Exempt. There can be several."
+    )
+    keep_totals: bool = _reading(kinds.SWITCH, "Take rows that look like totals for people.", False)
+    columns: tuple[str, ...] | None = _reading(kinds.NAMES, "The names for a file with no header: a,b,c.")
+    separator: str | None = _reading(
+        kinds.SEPARATOR, 'What parts the fields, such as " ", if not a comma, semicolon, tab or bar.'
+    )
     sheet: str | None = _reading(kinds.TEXT, "The workbook's sheet, where several have the columns.")
     encoding: str | None = _reading(
         kinds.TEXT, "The text's encoding, if not UTF-8, such as cp1252 or utf-16."
@@ -36,6 +44,9 @@ class Reading(Spec):
         kinds.DECIMAL_MARK, 'The decimal mark, "." or ",", where a number such as 1,234 is ambiguous.'
     )
     date_format: str | None = _reading(kinds.TEXT, 'Such as "%d/%m/%Y", where a date is ambiguous.')
+    earliest_year: int | None = _reading(
+        kinds.YEAR, "The first year that a date can be in, where years have two digits."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +89,7 @@ class TableSpec(Reading, Valuing):
     qualified: str | None = option(
         kinds.EXPRESSION, "The rule for the true label: repaid, succeeded, did not reoffend."
     )
+    where: str | None = _rows(kinds.EXPRESSION, "Use only the rows that meet this rule.")
     min_group: int = _rows(
         kinds.WHOLE_NUMBER,
         "Groups of fewer people are still shown, but lead no finding and are not held to a parity, unless "
@@ -146,7 +158,6 @@ class OneAlpha(Spec):
 class Comparing(TableSpec):
     """For a verb that compares groups, and so can take rows that stand for several people."""
 
-    where: str | None = _rows(kinds.EXPRESSION, "Use only the rows that meet this rule.")
     count: str | None = _rows(kinds.EXPRESSION, "The number of people that a row stands for.")
     weight: str | None = _rows(kinds.EXPRESSION, "A survey weight. Intervals use the effective sample size.")
     reference: tuple[str, ...] | None = _rows(

@@ -11,7 +11,10 @@ from welfair._welfare.people import People
 
 def competing(table: Table) -> Table:
     """Where decisions are given, people without one take no part."""
-    return table.where(~column("decision").is_null()) if "decision" in table else table
+    for role in ("decision", "selected"):
+        if role in table:
+            return table.where(~column(role).is_null())
+    return table
 
 
 def applicant_rows(table: Table) -> Frame:

@@ -15,7 +15,7 @@ class Parsing(NamedTuple):
     """How to make a column of numbers or dates from one of text."""
 
     name: str  # the user's, of the column
-    kind: str  # "number" or "date"
+    kind: str  # "number", "date" or "time"
     text: nw.Expr
     parse: Callable[[pl.Series, pl.Series], pl.Series]  # given the text and each cell's row number
 
@@ -44,11 +44,12 @@ class Backend(ABC):
         """The same rows, where these columns are about to be read more than once."""
         return frame
 
-    def recoded(self, frame: Frame, name: str, codes: Mapping[Any, int], default: int) -> Frame:
-        """With the column's values replaced by their codes."""
+    def recoded(self, frame: Frame, name: str, codes: Mapping[Any, float], default: float) -> Frame:
+        """With the column's values replaced by their codes, which are of the default's type."""
+        dtype = nw.Int32() if isinstance(default, int) else nw.Float64()
         if not codes:
-            return frame.with_columns(nw.lit(default, nw.Int32()).alias(name))
-        return frame.with_columns(nw.col(name).replace_strict(codes, default=default, return_dtype=nw.Int32))
+            return frame.with_columns(nw.lit(default, dtype).alias(name))
+        return frame.with_columns(nw.col(name).replace_strict(codes, default=default, return_dtype=dtype))
 
     @abstractmethod
     def watched(self, frame: Frame, task: str) -> AbstractContextManager[Frame]:

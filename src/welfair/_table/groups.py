@@ -11,7 +11,7 @@ from welfair._base.mentions import arg
 from welfair._base.notes import Note
 from welfair._base.words import as_text, listing, suggestion
 from welfair._parity.tally import MOST_GROUPS, Grouping, too_many_groups
-from welfair._table.cells import MISSING, fold
+from welfair._table.cells import MISSING, check_lengths, fold
 from welfair._table.formats.totals import is_like_total
 
 _LIKE_MISSING = {*MISSING, "none", "unknown", "missing", "declined", "undisclosed", "not specified", "?", "-"}
@@ -31,7 +31,9 @@ def name_groups(name: str, people: Mapping[Any, float], unknown: Collection[str]
     """Spellings that fold alike are one group, which goes by the commonest of them."""
     if len(people) > _MOST_SPELLINGS:
         raise too_many_groups(name)
+    check_lengths(name, people)
     folded = {value: fold(as_text(value)) for value in people if value is not None}
+    unknown = {fold(text) for text in unknown}
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for value, key in folded.items():
         if key and key not in unknown:

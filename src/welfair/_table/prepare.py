@@ -1,16 +1,22 @@
 """From a source and a spec to a checked table. Every verb's table is made here, in the same way."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import narwhals as nw
 
 from welfair._base.errors import InputError, concerning
 from welfair._base.mentions import arg
+from welfair._base.notes import Note
 from welfair._spec.parts import TableSpec
+from welfair._table import accounting
 from welfair._table.backend import Backend
 from welfair._table.expressions import rules
 from welfair._table.expressions.columns import Columns
-from welfair._table.expressions.formula import Request, resolve
+from welfair._table.expressions.formula import Formula, Request, resolve
+from welfair._table.ledger import LeftOut
+from welfair._table.source import ROW, Frame
 from welfair._table.table import Key, Table, column, prepared
 from welfair._table.utilities import LARGEST, with_utilities
 
@@ -21,6 +27,7 @@ _TRANSLATIONS = {
     "benefit": rules.utility,
     "baseline": rules.utility,
 }
+_COUNTING = ("decision", "qualified", "count", "selected", "weight")
 _MOST_PEOPLE = 1e15  # in one row, so that a float counts them exactly
 
 
@@ -40,29 +47,34 @@ def prepare(backend: Backend, spec: TableSpec) -> Table:
     strata = (Key("within", formulas["within"]),) if "within" in formulas else ()
     if len({key.title for key in groups}) < len(groups):
         raise InputError(f"The same {arg('group')} is given twice. Give each once.")
-
-    # Cells are read only in the rows that are kept, so what is left out need not be readable.
     columns = Columns(backend, spec)
-    if "where" in formulas:
-        with concerning("where"):
-            columns.keep(rules.rule(columns, formulas["where"]))
-    for key in (*groups, *strata):
-        with concerning(key.formula.request.role):
-            columns.add(prepared(key.role), rules.category(columns, key.formula))
+    table = Table(backend, source.frame, formulas, groups, strata, spec.unknown or (), (), source.left_out)
 
     def add(*roles: str) -> Table:
         for role in filter(formulas.__contains__, roles):
             translate = _TRANSLATIONS.get(role, rules.number)
             with concerning(role):
                 columns.add(prepared(role), translate(columns, formulas[role]))
-        return Table(backend, columns.frame, formulas, groups, strata, spec.unknown or (), columns.notes)
+        return replace(table, frame=columns.frame, notes=columns.notes)
 
-    counting = ("decision", "qualified", "count", "selected", "weight")
-    _check_sizes(add(*counting))
-    for role in ("weight", "count"):
+    # Cells need be readable only in the rows that are kept.
+    if "where" in formulas:
+        with concerning("where"):
+            columns.add(prepared("where"), rules.rule(columns, formulas["where"]))
+        others = columns.set_aside(~column("where").fill_null(False))
+        table = replace(table, outside=others.frame).leaving_out(_outside_where(table, others))
+    _refuse_doubtful_totals(backend, columns.frame, formulas)
+    for key in (*groups, *strata):
+        with concerning(key.formula.request.role):
+            columns.add(prepared(key.role), rules.category(columns, key.formula))
+    for note in _check_sizes(add(*_COUNTING)):
+        columns.note(note)
+    for role in ("count", "weight"):
         if role in formulas:
-            columns.keep(column(role) > 0)
-    table = add(*(role for role in formulas if role not in ("where", "within", *counting)))
+            nobody = replace(table, frame=columns.set_aside(column(role) == 0).frame)
+            table = table.leaving_out(accounting.left_out(nobody, nw.lit(f"zero_{role}")))
+
+    table = add(*(role for role in formulas if role not in ("where", "within", *_COUNTING)))
     if "cost" in table:
         remedy = "Give each person a cost of 0 or more."
         table.require("cost", column("cost").is_between(0, LARGEST), "is missing or negative", remedy)
@@ -70,22 +82,70 @@ def prepare(backend: Backend, spec: TableSpec) -> Table:
         return table
     keys = [
         prepared(key.role) for key in (*groups, *strata)
-    ]  # which are tallied, and then give each person's block
+    ]  # each is read to tally, and again for the blocks
     return with_utilities(replace(table, frame=backend.encoded(table.frame, keys)), spec.calibrate)
 
 
-def _check_sizes(table: Table) -> None:
-    def is_whole(role: str) -> nw.Expr:
-        return column(role).is_between(0, _MOST_PEOPLE) & (column(role) == column(role).floor())
-
-    not_whole = "is missing or not a whole number of people"
+def _outside_where(table: Table, others: Columns) -> list[LeftOut]:
+    """They are counted by whichever of their groups can be read."""
+    readable: list[Key] = []
+    for key in table.groups:
+        with suppress(InputError):
+            others.add(prepared(key.role), rules.category(others, key.formula))
+            readable.append(key)
+    counted = {}
     if "count" in table:
+        with suppress(InputError):
+            count = rules.number(others, table.formulas["count"])
+            others.add(prepared("count"), nw.when(count.is_between(0, _MOST_PEOPLE)).then(count))
+            counted["count"] = table.formulas["count"]
+    reason = nw.when(column("where").is_null()).then(nw.lit("where_unknown")).otherwise(nw.lit("where_false"))
+    outside = replace(table, frame=others.frame, groups=tuple(readable), formulas=counted)
+    return accounting.left_out(outside, reason, countable=bool(counted) or "count" not in table)
+
+
+def _refuse_doubtful_totals(backend: Backend, kept: Frame, formulas: Mapping[str, Formula]) -> None:
+    for doubt in backend.source.doubts:
+        _, first = backend.locate(kept.filter(nw.col(ROW).is_in(doubt.rows)))
+        if first:
+            rule = (
+                f"({formulas['where'].request.text}) AND {doubt.without}"
+                if "where" in formulas
+                else doubt.without
+            )
+            raise InputError(
+                f"Row {first:,} is labelled like a total, but does not add up. To leave it out, give "
+                f"{arg('where', rule)}. If it stands for people, add {arg('keep_totals', True)}."
+            )
+
+
+def _check_sizes(table: Table) -> Sequence[Note]:
+    if "count" in table:
+        is_whole = column("count").is_between(0, _MOST_PEOPLE) & (column("count") == column("count").floor())
         remedy = f"Correct those cells. For survey weights, use {arg('weight')}."
-        table.require("count", is_whole("count"), not_whole, remedy)
-    if "selected" in table:
-        table.require("selected", is_whole("selected"), not_whole, "Correct those cells.")
-        fits = column("selected") <= column("count")
-        table.require("selected", fits, f"is more than {arg('count')}", "Check that the two are not swapped.")
+        table.require("count", is_whole, "is missing or not a whole number of people", remedy)
     if "weight" in table:
         remedy = "Give each person a weight of 0 or more."
         table.require("weight", column("weight").is_between(0, LARGEST), "is missing or negative", remedy)
+    return _check_selected(table) if "selected" in table else ()
+
+
+def _check_selected(table: Table) -> Sequence[Note]:
+    """It may be missing, which is no decision, or a fraction, as where a published rate is multiplied out."""
+    selected, text = column("selected"), table.text("selected")
+    table.require("selected", (selected >= 0).fill_null(True), "is negative", "Correct those cells.")
+    fits = (selected <= column("count")).fill_null(True)
+    table.require("selected", fits, f"is more than {arg('count')}", "Check that the two are not swapped.")
+    figures = table.frame.select(fraction=(selected - selected.floor()).max(), most=selected.max())
+    fraction, most = table.backend.collect(figures).row(0)
+    if not fraction:
+        return ()
+    if most <= 1:
+        raise InputError(
+            f'selected "{text}" looks like a rate, not a number of people. Give '
+            f"""{arg("selected", f"{text} * {table.text('count')}")}."""
+        )
+    said = (
+        f'"{text}" is not always a whole number. Rates and ratios use it as it is, and exact tests round it.'
+    )
+    return [Note(said, "fractional_selected", rule=text)]

@@ -4,13 +4,14 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals as nw
 import polars as pl
 
 from welfair._base.errors import InputError
 from welfair._base.notes import Note
+from welfair._table.ledger import LeftOut
 
 Frame = nw.LazyFrame[Any]
 ROW = "__row"  # counts from 1, below the header; DuckDB and Spark have no row order, and no such column
@@ -38,9 +39,12 @@ class Origin:
     def of_stream(cls, content: bytes) -> "Origin":
         return cls("standard input", None, hashlib.sha256(content).hexdigest())
 
+    def has_changed(self) -> bool:
+        return bool(self.path and (not self.path.exists() or _stamp(self.path) != self._stamp))
+
     def sha256(self) -> str | None:
         """None for a table in memory, and for a file that has changed since it was read."""
-        if not self.path or not self.path.exists() or _stamp(self.path) != self._stamp:
+        if not self.path or self.has_changed():
             return self._digest
         digest = hashlib.sha256()
         for part in parts(self.path):
@@ -60,7 +64,22 @@ def parts(path: Path) -> list[Path]:
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
-    return tuple(part.stat().st_mtime_ns for part in parts(path))
+    return tuple(time for part in parts(path) for time in (part.stat().st_mtime_ns, part.stat().st_ctime_ns))
+
+
+class Layout(NamedTuple):
+    """How a text file was written, so that its output can be written alike."""
+
+    separator: str
+    decimal_comma: bool
+    byte_order_mark: bool
+
+
+class Doubt(NamedTuple):
+    """Rows that look like totals but do not add up."""
+
+    rows: Sequence[int]
+    without: str  # the rule that leaves them out
 
 
 @dataclass(frozen=True)
@@ -71,7 +90,11 @@ class Source:
     whole: Callable[[], pl.DataFrame] | None = None  # reads every column, where they can come into memory
     notes: tuple[Note, ...] = ()
     points_unclear: bool = False  # the file gives reason to think that 1.234 may be over a thousand
-    all_text: bool = False  # the format has no types
+    layout: Layout | None = None  # of delimited text, which has no types
+    left_out: tuple[LeftOut, ...] = ()  # the rows that are not people, which `frame` and `whole` lack
+    doubts: tuple[Doubt, ...] = ()
+    is_scanned: bool = False  # its file is read again for each query
+    native: Any = None  # the caller's pandas or PyArrow table
 
 
 def numbered(frame: pl.DataFrame | pl.LazyFrame) -> Frame:

@@ -1,6 +1,6 @@
 """The user's table with a checked column for each rule. It never changes: each step gives a new one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -8,9 +8,10 @@ import narwhals as nw
 
 from welfair._base.errors import InputError
 from welfair._base.notes import Note
-from welfair._base.words import persons
+from welfair._base.words import counted, persons
 from welfair._table.backend import Backend
 from welfair._table.expressions.formula import Formula
+from welfair._table.ledger import LeftOut
 from welfair._table.source import Frame, Source
 
 
@@ -31,7 +32,7 @@ class Key(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.formula.request.text.strip()
+        return self.formula.name or self.formula.request.text.strip()
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Table:
     strata: tuple[Key, ...]
     unknown: tuple[str, ...]  # labels that mean no group
     notes: tuple[Note, ...]
+    left_out: tuple[LeftOut, ...]
+    outside: Frame | None = None  # the rows that `where` leaves out
     utilities: Utilities | None = None
 
     def __contains__(self, role: str) -> bool:
@@ -83,6 +86,9 @@ class Table:
             self, frame=self.frame.with_columns(**{prepared(role): each for role, each in roles.items()})
         )
 
+    def leaving_out(self, rows: Iterable[LeftOut]) -> "Table":
+        return replace(self, left_out=(*self.left_out, *rows))
+
     def with_note(self, note: Note) -> "Table":
         return replace(self, notes=(*self.notes, note))
 
@@ -93,13 +99,12 @@ class Table:
         )
         if count:
             place = f" (first at row {first:,})" if first else ""
-            raise InputError(
-                f"{self.formulas[role].request} {fault} for {persons(count)}{place}. {remedy}", role
-            )
+            whom = f"in {counted(count, 'row')}" if "count" in self else f"for {persons(count)}"
+            raise InputError(f"{self.formulas[role].request} {fault} {whom}{place}. {remedy}", role)
 
     def empty(self) -> InputError:
         """The error for a table that turns out to have no rows."""
-        if "where" in self and self.backend.collect(self.source.frame.select(nw.len())).item():
+        if any(each.reason.startswith("where") for each in self.left_out):
             return InputError(
                 f"{self.formulas['where'].request} keeps nobody. Loosen it or leave it out.", "where"
             )

@@ -1,5 +1,6 @@
 """Each person's benefit and baseline, as the user states them. Nothing is invented, shifted or dropped."""
 
+import math
 from dataclasses import replace
 
 import narwhals as nw
@@ -10,7 +11,8 @@ from welfair._base.errors import InputError
 from welfair._base.mentions import arg
 from welfair._base.notes import Note
 from welfair._base.words import persons
-from welfair._table.expressions.equality import cancelled
+from welfair._table.applicants import competing
+from welfair._table.expressions.arithmetic import beyond_rounding
 from welfair._table.table import Table, Utilities, column, prepared
 from welfair._welfare.benefit import calibrate, expected_benefit
 
@@ -22,13 +24,17 @@ def with_utilities(table: Table, calibrated: bool) -> Table:
     if "benefit" in table:
         return replace(table, utilities=Utilities(table.text("benefit"), table.text("baseline")))
     for role in ("score", "gain", "loss"):
-        _require_finite(table, role)
-    table.require("loss", column("loss") >= 0, "is negative", "Give the size of the loss, without a sign.")
+        _require_finite(competing(table), role)
+    competing(table).require(
+        "loss", column("loss") >= 0, "is negative", "Give the size of the loss, without a sign."
+    )
     table, meaning = _with_calibrated_probability(table) if calibrated else _with_probability(table)
     p, gain, loss = column("probability"), column("gain"), column("loss")
     stated = f"p * ({table.text('gain')}) - (1 - p) * ({table.text('loss')})"
+    # Whether selection helps is a comparison of the expected gain with the expected loss.
+    benefit = beyond_rounding(expected_benefit(p, gain, loss), [p * gain, loss])
     return replace(
-        table.with_columns(benefit=cancelled(expected_benefit(p, gain, loss), p * gain.abs() + loss)),
+        table.with_columns(benefit=benefit),
         utilities=Utilities(stated, table.text("baseline"), meaning),
     )
 
@@ -103,7 +109,7 @@ def _by_score(table: Table, **sums: nw.Expr) -> pl.DataFrame:
 def _with_probability(table: Table) -> tuple[Table, str]:
     p, name = column("score"), table.text("score")
     remedy = f"For deciles or credit scores, add {arg('calibrate', True)} and {arg('qualified')}."
-    table.require("score", p.is_between(0, 1), "is not a probability from 0 to 1", remedy)
+    competing(table).require("score", p.is_between(0, 1), "is not a probability from 0 to 1", remedy)
     if "qualified" in table:
         mean = dict(table.backend.collect(table.frame.group_by(prepared("qualified")).agg(p.mean())).rows())
         if mean.get(True, 1) < mean.get(False, 0):
@@ -118,7 +124,7 @@ def _with_probability(table: Table) -> tuple[Table, str]:
 def _with_calibrated_probability(table: Table) -> tuple[Table, str]:
     weight, label = table.weight, column("qualified")
     by_score = _by_score(
-        table,
+        table.where(~column("score").is_null()),
         people=weight,
         yes=weight * label.cast(nw.Float64),
         labelled=weight * (~label.is_null()).cast(nw.Float64),
@@ -142,10 +148,9 @@ def _with_calibrated_probability(table: Table) -> tuple[Table, str]:
         )
         table = table.with_note(Note(text, "score_beyond_labels", people=beyond))
     probabilities = np.interp(score, score[seen], fitted)
-    p = column("score").replace_strict(
-        score.tolist(), probabilities.tolist(), default=None, return_dtype=nw.Float64
-    )
-    return table.with_columns(probability=p), (
+    frame = table.with_columns(probability=column("score")).frame
+    fits = dict(zip(score.tolist(), probabilities.tolist()))
+    return replace(table, frame=table.backend.recoded(frame, prepared("probability"), fits, math.nan)), (
         f'"{table.text("score")}", calibrated on the labels by isotonic regression; it '
         f"{'rises' if rises else 'falls'} with the score, from {fitted[0]:.2f} to {fitted[-1]:.2f}"
     )

@@ -3,19 +3,21 @@
 import csv
 import gzip
 import io
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import narwhals as nw
 import polars as pl
 
 from welfair._base.errors import InputError
 from welfair._base.files import FilePath, check_target, replacing
 from welfair._base.words import listing
-from welfair._table.cells import fold
-from welfair._table.source import Origin, Source
+from welfair._table.cells import fold, typed
+from welfair._table.source import Layout, Origin, Source
 
 ADDED = ("selected", "chance", "rank")
 _KINDS = (".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx")
@@ -30,12 +32,15 @@ class Original:
     header: Sequence[str]
     cells: pl.DataFrame
     origin: Origin
-    all_text: bool
+    layout: Layout | None
+    native: Any  # the same as the caller's pandas or PyArrow table
 
     @classmethod
     def of(cls, source: Source) -> "Original":
         assert source.whole
-        return cls(source.header, source.whole(), source.origin, source.all_text)
+        if source.is_scanned and source.origin.has_changed():
+            raise InputError(f'"{source.origin.name}" has changed since it was read. Select again.')
+        return cls(source.header, source.whole(), source.origin, source.layout, source.native)
 
 
 def kind_of(path: FilePath, source: Path | None) -> str:
@@ -51,15 +56,39 @@ def output_names(header: Sequence[str]) -> list[str]:
     return [f"input_{name}" if fold(name) in ADDED else name for name in header]
 
 
+def unique_names(header: Sequence[str]) -> list[str]:
+    """The same, where a repeated name gets a number, as frames need."""
+    copies: Counter[str] = Counter()
+    unique: dict[str, None] = {}
+    for name in output_names(header):
+        candidate = name
+        while candidate in unique:
+            copies[name] += 1
+            candidate = f"{name}_{copies[name] + 1}"
+        unique[candidate] = None
+    return list(unique)
+
+
 def joined(original: Original, added: pl.DataFrame) -> pl.DataFrame:
-    """The whole table and the added columns. A repeated name gets a number, as frames need."""
-    if len(original.cells) != len(added):
-        raise InputError(f"{original.origin.name} has changed since it was read. Select again.")
-    unique: list[str] = []
-    for name in output_names(original.header):
-        options = (f"{name}_{copy}" if copy > 1 else name for copy in range(1, len(original.header) + 2))
-        unique.append(next(option for option in options if option not in unique))
-    return original.cells.rename(dict(zip(original.cells.columns, unique))).hstack(added)
+    return original.cells.rename(dict(zip(original.cells.columns, unique_names(original.header)))).hstack(
+        added
+    )
+
+
+def in_kind(original: Original, added: pl.DataFrame) -> Any:
+    """The whole table and the added columns, as the caller's kind of frame, with any index."""
+    table = original.native
+    if nw.dependencies.is_pandas_dataframe(table):
+        renamed = table.rename(
+            columns=lambda name: output_names([name])[0] if isinstance(name, str) else name
+        )
+        return renamed.assign(**{column.name: column.to_numpy() for column in added})
+    if table is None:
+        return joined(original, added)
+    table = table.rename_columns(output_names(table.column_names))
+    for column in added:
+        table = table.append_column(column.name, column.to_arrow())
+    return table
 
 
 def write(original: Original, added: pl.DataFrame, path: FilePath) -> None:
@@ -72,8 +101,8 @@ def write(original: Original, added: pl.DataFrame, path: FilePath) -> None:
     ]
     if awkward and kind not in (".parquet", ".xlsx"):
         raise InputError(f"A text file cannot hold the values of {listing(awkward)}. Write .parquet instead.")
-    if original.all_text and kind in (".parquet", ".xlsx"):
-        table = pl.DataFrame([_typed(column) for column in table])
+    if original.layout and kind in (".parquet", ".xlsx"):
+        table = pl.DataFrame([typed(column) for column in table])
     with replacing(path, original.origin.path) as draft:
         try:
             if kind == ".parquet":
@@ -82,20 +111,9 @@ def write(original: Original, added: pl.DataFrame, path: FilePath) -> None:
                 draft.write_bytes(_workbook(table, header))
             else:
                 with draft.open("wb") as file:
-                    _delimited(table, header, "\t" if kind == ".tsv" else ",", file, zipped=kind == ".csv.gz")
+                    _delimited(table, header, _layout(kind, original.layout), file, zipped=kind == ".csv.gz")
         except pl.exceptions.PolarsError as error:
             raise OSError(str(error).partition("\n")[0]) from error
-
-
-def _typed(column: pl.Series) -> pl.Series:
-    """Numbers, if every cell would read the same as one. 007 and 1.50 stay text."""
-    if column.dtype == pl.String:
-        for dtype in (pl.Int64, pl.Float64):
-            numbers = column.cast(dtype, strict=False)
-            same = numbers.cast(pl.String).str.strip_suffix(".0").eq_missing(column.str.strip_suffix(".0"))
-            if same.all() and numbers.cast(pl.Float64).is_finite().all():
-                return numbers
-    return column
 
 
 def _defused(text: pl.Series) -> pl.Series:
@@ -104,22 +122,32 @@ def _defused(text: pl.Series) -> pl.Series:
     return ("'" + text).zip_with(runs.fill_null(False), text).alias(text.name) if runs.any() else text
 
 
+def _layout(kind: str, read: Layout | None) -> Layout:
+    """As the input was written, so that the program which saved that opens this. The extension decides on tabs."""
+    layout = read or Layout(",", decimal_comma=False, byte_order_mark=False)
+    if kind == ".tsv":
+        return layout._replace(separator="\t")
+    return layout._replace(separator=",") if layout.separator.isspace() else layout
+
+
 def _delimited(
-    table: pl.DataFrame, header: Sequence[str], separator: str, file: IO[bytes], zipped: bool
+    table: pl.DataFrame, header: Sequence[str], layout: Layout, file: IO[bytes], zipped: bool
 ) -> None:
     text = (pl.String, pl.Categorical, pl.Enum)
     safe = pl.DataFrame(
         [_defused(column.cast(pl.String)) if column.dtype in text else column for column in table]
     )
     top = io.StringIO()
-    csv.writer(top, delimiter=separator, lineterminator="\n").writerow(_defused(pl.Series(header)))
+    top.write("\ufeff" if layout.byte_order_mark else "")
+    csv.writer(top, delimiter=layout.separator, lineterminator="\n").writerow(_defused(pl.Series(header)))
+    options: dict[str, Any] = {"separator": layout.separator, "decimal_comma": layout.decimal_comma}
     if zipped:
-        body = safe.write_csv(include_header=False, separator=separator)
+        body = safe.write_csv(include_header=False, **options)
         file.write(gzip.compress((top.getvalue() + body).encode(), mtime=0))
     else:
         file.write(top.getvalue().encode())
         file.flush()
-        safe.write_csv(file, include_header=False, separator=separator)
+        safe.write_csv(file, include_header=False, **options)
 
 
 def _workbook(table: pl.DataFrame, header: Sequence[str]) -> bytes:

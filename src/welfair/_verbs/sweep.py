@@ -17,6 +17,7 @@ from welfair._parity.tally import Groups
 from welfair._results.sweep import ByAlpha, GroupSweep, ParityAlphas, RateTable, SweepRates
 from welfair._spec.verbs import SweepSpec
 from welfair._table.groups import references
+from welfair._table.ledger import Rows
 from welfair._table.prepare import prepare
 from welfair._table.table import Utilities
 from welfair._table.tally import tally
@@ -38,13 +39,14 @@ class Sweeper:
         self,
         path: AlphaPath,
         tables: Sequence[Groups],
+        rows: Rows,
         utilities: Utilities,
         rules: Mapping[str, str],
         notes: tuple[Note, ...],
         parity_alphas: ParityAlphas | Callable[[], ParityAlphas],  # or the search for them, which can wait
     ) -> None:
         self.path, self._tables, self._parity_alphas = path, tables, parity_alphas
-        self._utilities, self._rules, self._notes = utilities, rules, notes
+        self._rows, self._utilities, self._rules, self._notes = rows, utilities, rules, notes
 
     def __getstate__(self) -> dict[str, Any]:
         self.parity_alphas()
@@ -62,6 +64,7 @@ class Sweeper:
         benefits, most = self.path.benefits(alphas)
         return SweepRates(
             people=whole(self._tables[0].people),
+            rows=self._rows,
             places=whole(self.path.pool.places),
             function=self.path.function,
             parameter=self.path.parameter,
@@ -118,7 +121,8 @@ def sweep(data: Any, spec: SweepSpec) -> tuple[Sweeper, Sequence[float]]:
 
     assert table.utilities
     notes = (*table.notes, *tallied.notes, *unused_counts(table), *data_notes(tallied, decided=False))
-    sweeper = Sweeper(path, tallied.tables, table.utilities, spec.rules, notes, search)
+    rows = Rows.of(tallied.rows, table.left_out)
+    sweeper = Sweeper(path, tallied.tables, rows, table.utilities, spec.rules, notes, search)
     return sweeper, named_alphas or _usual_alphas(family, path)
 
 

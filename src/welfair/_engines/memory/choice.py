@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from welfair._base.arrays import Bools
 from welfair._base.files import FilePath
 from welfair._engines.interface import Choice, MarkedRows, Outcome
 from welfair._table.source import Source
-from welfair._table.write import ADDED, Original, joined, write
+from welfair._table.write import ADDED, Original, in_kind, write
 from welfair._welfare.allocation import Allocation
 
 Array = np.ndarray[Any, Any]
@@ -21,8 +22,8 @@ class _InMemory(MarkedRows):
     @abstractmethod
     def _original(self) -> Original: ...
 
-    def table(self) -> pl.DataFrame:
-        return joined(self._original(), self._added())
+    def table(self) -> Any:
+        return in_kind(self._original(), self._added())
 
     def write(self, path: FilePath) -> None:
         write(self._original(), self._added(), path)
@@ -38,14 +39,21 @@ class _InMemory(MarkedRows):
 class MemoryChoice(_InMemory, Choice):
     """The columns that the selection did not use are read only when they are asked for."""
 
-    def __init__(self, source: Source, allocation: Allocation) -> None:
-        self._source, self._allocation = source, allocation
+    def __init__(self, source: Source, allocation: Allocation, eligible: Bools | None) -> None:
+        """The allocation is among the `eligible` rows. The others have no chance and no rank."""
+        self._source, self._allocation, self._eligible = source, allocation, eligible
         self.people, self.places = len(allocation.people), allocation.places
 
     def column(self, name: str) -> Array:
         if name == "rank":
-            return self._rank
-        return self._allocation.selected if name == "selected" else self._allocation.cut.chance
+            values = self._rank
+        else:
+            values = self._allocation.selected if name == "selected" else self._allocation.cut.chance
+        if self._eligible is None:
+            return values
+        everyone = np.full(len(self._eligible), np.nan if name == "rank" else 0, values.dtype)
+        everyone[self._eligible] = values
+        return everyone
 
     def outcome(self) -> Outcome:
         allocation = self._allocation

@@ -7,6 +7,7 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
+from welfair._base.arrays import Bools
 from welfair._base.progress import display, progress
 from welfair._engines.interface import Applicants, Choice, Engine
 from welfair._engines.memory.applicants import MemoryApplicants, merged
@@ -55,7 +56,7 @@ class MemoryEngine(Engine):
         rows = rows.with_columns(pl.col(name).cast(pl.Categorical(pl.Categories.random())) for name in texts)
         return nw.from_native(self.collect(nw.from_native(rows)).lazy())
 
-    def recoded(self, frame: Frame, name: str, codes: Mapping[Any, int], default: int) -> Frame:
+    def recoded(self, frame: Frame, name: str, codes: Mapping[Any, float], default: float) -> Frame:
         rows: pl.LazyFrame = frame.to_native()
         kind = rows.collect_schema()[name]
         if not isinstance(kind, pl.Categorical):
@@ -97,7 +98,16 @@ class MemoryEngine(Engine):
         rows, people = self._read(table, problem.function)
         problem.function.check(people)
         cost = rows["cost"].to_numpy() if "cost" in rows else None
-        return MemoryChoice(self.source, allocate(problem, people, cost))
+        return MemoryChoice(self.source, allocate(problem, people, cost), self._eligible(table))
+
+    def _eligible(self, table: Table) -> Bools | None:
+        """Which of the source's rows meet `where`."""
+        if table.outside is None:
+            return None
+        everyone, outside = (
+            self.collect(rows.select(ROW))[ROW] for rows in (self.source.frame, table.outside)
+        )
+        return ~everyone.is_in(outside.implode()).to_numpy()
 
     def _read(self, table: Table, function: Welfare) -> tuple[pl.DataFrame, People]:
         """Everyone, in the table's order. A column of utilities reaches NumPy without a copy."""

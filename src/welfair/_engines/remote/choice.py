@@ -17,7 +17,7 @@ from welfair._table.applicants import applicant_rows
 from welfair._table.backend import Backend
 from welfair._table.source import Frame, slot
 from welfair._table.table import Table, column
-from welfair._table.write import output_names
+from welfair._table.write import unique_names
 from welfair._welfare.allocation import Problem
 from welfair._welfare.functions.additive import AlphaFair
 from welfair._welfare.solvers.cutoff import Cut
@@ -61,8 +61,14 @@ class RemoteChoice(_InEngine, Choice):
 
     def table(self) -> Any:
         header = self._table.source.header
-        table = self._marked.select(*map(slot, range(len(header))), "selected", "chance")
-        return dialect.renamed(table, [*output_names(header), "selected", "chance"]).to_native()
+        own = list(map(slot, range(len(header))))
+        table = self._marked.select(*own, "selected", "chance")
+        if self._table.outside is not None:
+            others = self._table.outside.select(
+                *own, selected=nw.lit(False), chance=nw.lit(0.0, nw.Float64())
+            )
+            table = nw.concat([table, others])
+        return dialect.renamed(table.to_native(), [*unique_names(header), "selected", "chance"])
 
     def outcome(self) -> Outcome:
         counts = self._remote.fetch(self._marked.filter(nw.col("selected")).group_by("block").agg(nw.len()))

@@ -1,5 +1,6 @@
 """The few things that Narwhals leaves to DuckDB and Spark."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import narwhals as nw
@@ -14,11 +15,21 @@ def collect(query: Frame) -> pl.DataFrame:
     return table
 
 
-def renamed(frame: Frame, names: list[str]) -> Frame:
-    """By position, since Spark would read a dot in a name as a path."""
-    if frame.implementation.is_duckdb():
-        return frame.rename(dict(zip(frame.collect_schema().names(), names)))
-    return _wrapped(frame.to_native().toDF(*names))
+def renamed(native: Any, names: list[str]) -> Any:
+    """The engine's own table, by position, since a name can repeat after a join, and Spark reads a dot as a path."""
+    if not nw.dependencies.is_duckdb_relation(native):
+        return native.toDF(*names)
+    escaped = (name.replace('"', '""') for name in names)
+    return native.project(", ".join(f'#{at} as "{name}"' for at, name in enumerate(escaped, 1)))
+
+
+def recoded_in_spark(frame: Frame, name: str, codes: Mapping[Any, float], default: float) -> Frame:
+    """Narwhals has no `replace_strict` for Spark Connect."""
+    from pyspark.sql import functions
+
+    table = functions.create_map(*(functions.lit(each) for pair in codes.items() for each in pair))
+    found = functions.coalesce(functions.try_element_at(table, functions.col(name)), functions.lit(default))
+    return _wrapped(frame.to_native().withColumn(name, found))
 
 
 def small_table(beside: Frame, table: pl.DataFrame) -> Frame:

@@ -1,6 +1,6 @@
 """The engine for a DuckDB relation or a Spark table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -51,10 +51,10 @@ class RemoteEngine(Engine):
         return any(check(native) for check in (*is_kind, nw.dependencies.is_pyspark_connect_dataframe))
 
     def __init__(self, data: Any) -> None:
-        frame = nw.from_native(data)
-        header = frame.collect_schema().names()
-        slots = dialect.renamed(frame, list(map(slot, range(len(header)))))
-        self.source = Source(header, slots, Origin(_NAMES[frame.implementation]))
+        native = nw.to_native(data, pass_through=True)
+        header = list(native.columns)
+        frame = nw.from_native(dialect.renamed(native, list(map(slot, range(len(header))))))
+        self.source = Source(header, frame, Origin(_NAMES[frame.implementation]))
 
     def collect(self, query: Frame) -> pl.DataFrame:
         return dialect.collect(query)
@@ -66,6 +66,11 @@ class RemoteEngine(Engine):
         raise InputError(
             f'Column "{parsing.name}" is not of a {parsing.kind} type. In {self.source.origin.name}, cast it first.'
         )
+
+    def recoded(self, frame: Frame, name: str, codes: Mapping[Any, float], default: float) -> Frame:
+        if frame.implementation.is_duckdb() or not codes:
+            return super().recoded(frame, name, codes, default)
+        return dialect.recoded_in_spark(frame, name, codes, default)
 
     @contextmanager
     def watched(self, frame: Frame, task: str) -> Iterator[Frame]:

@@ -18,6 +18,7 @@ from welfair._present.page.slider import Slider, slider
 from welfair._present.sections import methods
 from welfair._present.sections.audit import outline
 from welfair._present.sentences import phrases
+from welfair._present.sentences.ledger import ledger
 from welfair._present.sentences.say import say
 from welfair._results.audit import AuditTable
 from welfair._results.report import Report
@@ -58,6 +59,7 @@ def page(report: Report) -> str:
         subject=front.subject(report),
         headline=say(audit.findings[0]),
         rules=phrases.audit_rules(audit.rules),
+        ledger=ledger(audit.rows) if audit.rows else "",
         tiles=front.tiles(audit),
         withheld=front.withheld(report),
         sections=[*outline(audit), methods.record(report)],

@@ -3,6 +3,7 @@
 from welfair._base.words import persons
 from welfair._present.elements import Bullets, Code, Element, Heading, Paragraph, Section
 from welfair._present.sections import ll144, methods, parity, welfare
+from welfair._present.sections.opening import under_title
 from welfair._present.sentences import phrases
 from welfair._present.sentences.say import say
 from welfair._results.audit import AuditResult, AuditTable, Check
@@ -45,7 +46,8 @@ def _opening(audit: AuditResult) -> Section:
     rules = phrases.audit_rules(audit.rules)
     if audit.utilities:
         rules += f" {phrases.assumptions(audit.utilities)}"
-    return Section(f"Audit of {audit.origin.name}: {persons(audit.people)}", [Paragraph(rules, quiet=True)])
+    assert audit.rows
+    return Section(f"Audit of {audit.origin.name}: {persons(audit.people)}", under_title(audit.rows, rules))
 
 
 def _findings(audit: AuditResult) -> Section:

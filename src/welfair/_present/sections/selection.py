@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from welfair._base.words import persons
 from welfair._parity.metrics import PARITIES
-from welfair._present.elements import Bullets, Column, Element, Paragraph, Section, Table
+from welfair._present.elements import Bullets, Column, Element, Section, Table
 from welfair._present.formats import amount, count, group_name, name, percent, points, series
+from welfair._present.sections.opening import under_title
 from welfair._present.sentences import phrases
 from welfair._results.selection import GainTable, GroupGain, SelectionTerms, Summary
 
 
 def outline(terms: SelectionTerms, summary: Summary) -> list[Section]:
     elements: list[Element] = [
-        Paragraph(phrases.assumptions(terms.utilities), quiet=True),
+        *under_title(terms.rows, phrases.terms(terms.utilities, terms.rules)),
         Bullets([*_gains(summary), *_cutoff(summary, terms.seed), *_limits(summary), *summary.notes]),
         *map(_table, summary.tables),
     ]

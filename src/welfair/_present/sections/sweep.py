@@ -9,6 +9,7 @@ from welfair._parity.metrics import PARITIES
 from welfair._parity.tally import Name
 from welfair._present.elements import Bullets, Column, Element, Paragraph, Section, Table
 from welfair._present.formats import alpha, amount, count, group_name, name, percent, series
+from welfair._present.sections.opening import under_title
 from welfair._present.sentences import phrases
 from welfair._results.sweep import ByAlpha, ParityAlphas, RateTable, SweepRates
 from welfair._welfare.alpha.ranges import ParityAlpha
@@ -19,10 +20,7 @@ _MOST_CROSSINGS = 8
 
 def outline(sweep: SweepRates, parity_alphas: ParityAlphas, welfare: ByAlpha) -> list[Section]:
     title = f"Fair selections of {count(sweep.places)} from {persons(sweep.people)}, by {sweep.function}"
-    rules = [f"{rule[0].upper()}{rule[1:]}." for rule in phrases.other_rules(sweep.rules)]
-    sections = [
-        Section(title, [Paragraph(" ".join([phrases.assumptions(sweep.utilities), *rules]), quiet=True)])
-    ]
+    sections = [Section(title, under_title(sweep.rows, phrases.terms(sweep.utilities, sweep.rules)))]
     for table, found in zip(sweep.tables, parity_alphas):
         if found:
             sentences = list(_parities(table.by, found, sweep.parameter or ""))

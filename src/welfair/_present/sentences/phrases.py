@@ -25,6 +25,13 @@ def assumptions(utilities: Utilities) -> str:
     return f"Assumed: baseline = {utilities.baseline}; benefit = {utilities.benefit}{p}."
 
 
+def terms(utilities: Utilities, rules: Mapping[str, str]) -> str:
+    """What a selection or a sweep rests on."""
+    return " ".join(
+        [assumptions(utilities), *(f"{rule[0].upper()}{rule[1:]}." for rule in other_rules(rules))]
+    )
+
+
 def audit_rules(rules: Mapping[str, str]) -> str:
     """The rules that an audit's figures rest on."""
     others = dict(rules)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from welfair._base.errors import InputError, concerning
+from welfair._base.mentions import arg
 from welfair._base.words import listing, suggestion
 from welfair._table.cells import fold
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from sqlglot import exp
 
 LONGEST = 5_000  # characters
+_NAMED = re.compile(r"""(?i)\s(?P<as>as)\s++(?P<name>"[^"]+"|'[^']+'|\w[\w +-]*+)\s*$""")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Formula:
     columns: dict[str, str]  # from the user's spelling to the header's
     value: str | None = None
     sql: exp.Expr | None = None
+    name: str | None = None  # given by AS
 
     @property
     def column(self) -> str:
@@ -73,13 +76,28 @@ def positions(header: Sequence[str], requests: Sequence[Request]) -> list[int]:
 
 def parse(request: Request, header: Sequence[str]) -> Formula:
     with concerning(request.role):
-        return _parse(request, header)
+        if not request.text.strip() or len(request.text) > LONGEST:
+            raise InputError(
+                f"{arg(request.role)} must be a column or an expression of 1 to {LONGEST:,} characters."
+            )
+        named = _NAMED.search(request.text)
+        if not named or find(request.text, header):
+            return _parse(request, request.text, header)
+        formula = _parse(request, request.text[: named.start()], header)
+        if formula.value is not None and named["as"] != "AS":  # as in status=Hired as intern
+            return _parse(request, request.text, header)
+        return replace(formula, name=named["name"].strip().strip("\"'"))
 
 
-def _parse(request: Request, header: Sequence[str]) -> Formula:
-    text = request.text
-    if not text.strip() or len(text) > LONGEST:
-        raise InputError(f"{request.role} must be a column or an expression of 1 to {LONGEST:,} characters.")
+def quoted(name: str) -> str:
+    """A column's name as SQL needs it."""
+    from sqlglot import exp
+
+    is_plain = re.fullmatch(r"[^\W\d]\w*", name) and isinstance(_tree(name), exp.Column)
+    return name if is_plain else '"' + name.replace('"', '""') + '"'
+
+
+def _parse(request: Request, text: str, header: Sequence[str]) -> Formula:
     if column := find(text, header):
         return Formula(request, {text: column})
     left, equals, value = (part.strip() for part in text.partition("="))
@@ -101,6 +119,9 @@ def _parse(request: Request, header: Sequence[str]) -> Formula:
             f'column name with spaces in "double quotes". The columns are {listing(header, 30)}.'
         )
     hint = suggestion(missing, header) or (" Text goes in 'single quotes'." if columns else "")
+    for name in header:
+        if missing.lower() in re.split(r"\W+", name.lower()) and name.lower() in text.lower():
+            hint = f" In SQL, put this name in double quotes: {quoted(name)}."
     raise InputError(
         f'{request}: there is no column "{missing}".{hint} The columns are {listing(header, 30)}.'
     )

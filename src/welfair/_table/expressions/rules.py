@@ -4,9 +4,9 @@ import narwhals as nw
 
 from welfair._base.notes import Note
 from welfair._base.words import listing
-from welfair._table.cells import MISSING, YES_NO, fold
-from welfair._table.expressions.columns import Columns, as_number
-from welfair._table.expressions.equality import equals
+from welfair._table.cells import MISSING, YES_NO, as_number, fold
+from welfair._table.expressions.columns import Columns
+from welfair._table.expressions.equality import equals, yes_no
 from welfair._table.expressions.formula import Formula
 
 
@@ -20,7 +20,7 @@ def rule(columns: Columns, formula: Formula) -> nw.Expr:
             _note_other_values(columns, formula, node.expression.name)
         return answer
     if formula.value is None:
-        return columns.yes_no(formula.column, formula.request)
+        return yes_no(columns, formula.column, formula.request)
     answer = equals(columns, formula.column, formula.value, formula.request)
     _note_other_values(columns, formula, formula.value)
     return answer
@@ -36,7 +36,7 @@ def number(columns: Columns, formula: Formula) -> nw.Expr:
 
 def utility(columns: Columns, formula: Formula) -> nw.Expr:
     """A number for which NaN will be refused anyway, so that a column of floats can be used as it is, with no copy."""
-    if formula.is_column and columns.dtype(formula.column) == nw.Float64:
+    if formula.is_column and columns.is_plain_float(formula.column):
         return nw.col(columns.slot(formula.column))
     return number(columns, formula)
 
@@ -54,7 +54,7 @@ def _note_other_values(columns: Columns, formula: Formula, wanted: str) -> None:
     """Pending or withdrawn cases would otherwise pass for rejections unseen."""
     if formula.request.role not in ("decision", "qualified") or not columns.is_text(formula.column):
         return
-    others = {fold(value): value.strip() for value in columns.spellings(formula.column)}
+    others = {key: value.strip() for value, key in columns.spellings(formula.column).items()}
     shown = [text for key, text in others.items() if key not in (fold(wanted), *MISSING)]
     if len(shown) > 1 and not all(as_number(text) is not None or fold(text) in YES_NO for text in shown):
         text = f"Under {formula.request}, the values {listing(shown)} all count as no, unless --where leaves them out."

@@ -1,158 +1,141 @@
 """Open CSV and its kin. Every cell is text until a rule says what it is."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
+from itertools import islice
 
 import polars as pl
 
 from welfair._base.errors import InputError
-from welfair._base.notes import Note
+from welfair._base.mentions import arg
 from welfair._spec.parts import Reading
-from welfair._table.cells import has_unclear_points
-from welfair._table.expressions.formula import Request, positions
-from welfair._table.formats import tidy, totals
-from welfair._table.formats.header import HEADER_WITHIN, find_header
-from welfair._table.source import ROW, Origin, Source, numbered, slot
+from welfair._table.cells import has_decimal_commas, has_unclear_points
+from welfair._table.expressions.formula import Request
+from welfair._table.formats import quotes, tidy, totals
+from welfair._table.formats.header import HEADER_WITHIN, check_width, find_header, named_header
+from welfair._table.formats.text import Text, not_text
+from welfair._table.source import ROW, Layout, Origin, Source, slot
 
-LARGE = 4 << 20  # bytes, from which it pays to read only the columns that are used
 _SEPARATORS = ",;\t|"
 _SPARE = 2  # columns read past the header's last, to catch rows with too many cells
+_HEAD = 1 << 21  # bytes, within which the header must end
 
 
-@dataclass(frozen=True)
-class _Body:
-    """The text below the header."""
+def open_delimited(text: Text, origin: Origin, requests: Sequence[Request], reading: Reading) -> Source:
+    content = text.content if b"\n" in text.content else text.content.replace(b"\r", b"\n")
+    if content.count(0, 0, 40) > 10:  # UTF-16 can pass for UTF-8 that is full of zero bytes
+        raise not_text(origin, reading.encoding)
+    lines = [
+        line.decode(errors="replace") for line in content[:_HEAD].split(b"\n", HEADER_WITHIN)[:HEADER_WITHIN]
+    ]
+    separator, skip, header = _header(lines, origin, requests, reading)
+    check_width(len(header), origin)
+    rows, cells = _body(content, separator, skip, header, requests)
 
-    content: Path | bytes
-    separator: str
-    skip: int  # lines
-    header: Sequence[str]
+    source = tidy.people_only(header, origin, rows, cells)
+    if not reading.keep_totals:
+        source = tidy.without_totals(source, cells, may_be_labelled=totals.may_be_labelled(content))
+    sample = [cell for _, row in _records(lines[skip:], separator) for cell in row]
+    decimal_comma = reading.decimal == "," if reading.decimal else has_decimal_commas(sample)
+    return replace(
+        source,
+        points_unclear=has_unclear_points(sample, semicolons=separator == ";"),
+        layout=Layout(separator, decimal_comma, text.is_marked),
+    )
 
-    def scan(self, numeric: Sequence[int] = ()) -> pl.LazyFrame:
-        schema = {
-            slot(at): pl.Float64 if at in numeric else pl.String for at in range(len(self.header) + _SPARE)
-        }
-        return pl.scan_csv(
-            self.content,
+
+def _header(
+    lines: Sequence[str], origin: Origin, requests: Sequence[Request], reading: Reading
+) -> tuple[str, int, list[str]]:
+    """The separator, the number of lines above the body, and the names of the columns."""
+    marks = reading.separator or "".join(mark for mark in _SEPARATORS if any(mark in line for line in lines))
+
+    def search(separators: str) -> tuple[str, int, list[str]]:
+        records = [((mark, span), cells) for mark in separators for span, cells in _records(lines, mark)]
+        if reading.columns:
+            mark, span = named_header(records, reading.columns, origin)
+            return mark, span.start, list(reading.columns)
+        (mark, span), header = find_header(records, requests, origin)[0]
+        return mark, span.stop, header
+
+    try:
+        return search(marks or ",")
+    except InputError:
+        if not marks:  # a space parts the fields only where nothing else could
+            with suppress(InputError):
+                return search(" ")
+        raise
+
+
+def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[range, list[str]]]:
+    """Each record with the lines that it spans. One with an enormous cell is no header, and ends the search."""
+    reader = csv.reader(
+        (line.replace("\r", "") + "\n" for line in lines), delimiter=separator, skipinitialspace=True
+    )
+    start = 0
+    with suppress(csv.Error):
+        for cells in reader:
+            yield (
+                range(start, reader.line_num),
+                cells[:-1] if separator == " " and cells[-1:] == [""] else cells,
+            )
+            start = reader.line_num
+
+
+def _body(
+    content: bytes, separator: str, skip: int, header: Sequence[str], requests: Sequence[Request]
+) -> tuple[pl.DataFrame, pl.LazyFrame]:
+    """The needed columns of the rows below the header, and a query for all of their columns."""
+    width, needed = len(header), tidy.needed(header, requests)
+    spare = [slot(at) for at in range(width, width + _SPARE)]
+    start = max((match.end() for match in islice(re.finditer(rb"\n|\Z", content), skip)), default=0)
+    has_quotes = content.find(b'"', start) >= 0
+
+    def read(text: bytes, skip: int) -> tuple[pl.DataFrame, pl.LazyFrame]:
+        cells = pl.scan_csv(
+            text,
             has_header=False,
-            separator=self.separator,
-            skip_lines=self.skip,
-            schema=schema,
+            separator=separator,
+            skip_lines=skip,
+            schema={slot(at): pl.String for at in range(width + _SPARE)},
             missing_columns="insert",
             truncate_ragged_lines=True,
             raise_if_empty=False,
-            glob=False,
         ).with_row_index(ROW, 1)
+        is_long = pl.any_horizontal(totals.text(name) != "" for name in spare)
+        rows = cells.select(ROW, is_long.alias("long"), *needed).collect()
+        if has_quotes and len(rows) < text.count(b"\n") + (not text.endswith(b"\n")) - skip:
+            quotes.refuse_swallowed_rows(cells, width, separator)
+        return rows, cells.drop(spare)
 
-    def people(self) -> tuple[pl.DataFrame, tuple[Note, ...]]:
-        """Every column of the rows that are people, and notes on the other rows."""
-        try:
-            cells = self.scan().collect()
-        except pl.exceptions.ComputeError:
-            cells = self.requoted().scan().collect()
-        width = len(self.header)
-        spare = [slot(at) for at in range(width, width + _SPARE)]
-        if len(long := cells.filter(~tidy.blank(spare))[ROW]):
-            raise InputError(
-                f"Row {long[0]:,} has more cells than the header's {width}. Put quotes around any cell that "
-                f"holds {self.separator!r}, or add the missing name to the header."
-            )
-        return tidy.people_only(cells.drop(spare), self.header)
-
-    def plain_columns(self, used: Sequence[int], numeric: Sequence[int]) -> pl.DataFrame | None:
-        """Only these columns, if they show that every row is a person's."""
-        spare = slot(len(self.header))
-        with suppress(pl.exceptions.ComputeError):  # such as a cell further down that is no plain number
-            cells = self.scan(numeric).select(*map(slot, used), spare).collect()
-            if cells[spare].null_count() == len(cells) and tidy.is_plain(cells.drop(spare), self.header):
-                return cells
-        return None
-
-    def requoted(self) -> "_Body":
-        """Quotes as people type them, in 5'10" or after a space, put as Polars needs them."""
-        lines = io.StringIO(utf8(self.content, None).decode()).readlines()[self.skip :]
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
-        text = io.StringIO()
-        try:
-            csv.writer(text, delimiter=self.separator).writerows(reader)
-        except csv.Error as error:
-            raise InputError(
-                f"A quote in row {reader.line_num:,} or above does not close its cell. Put quotes around the "
-                "whole cell, and double any quote inside it."
-            ) from error
-        return replace(self, content=text.getvalue().encode(), skip=0)
-
-
-def open_delimited(
-    content: Path | bytes, origin: Origin, requests: Sequence[Request], reading: Reading
-) -> Source:
-    head, tail, size = _ends(content)
-    if size < LARGE or reading.encoding or b"\n" not in head:
-        content = utf8(content, reading.encoding)
-        head, tail, size = _ends(content)
-    if head.count(0, 0, 40) > 10:  # UTF-16 can pass for UTF-8 that is full of zero bytes
-        raise UnicodeError
-    lines = head.decode(errors="replace").removeprefix("\ufeff").split("\n")[:HEADER_WITHIN]
-    marks = [mark for mark in _SEPARATORS if mark.encode() in head] or [","]
-    records = ((mark, record) for mark in marks for record in _records(lines, mark))
-    candidates = (((mark, end), cells) for mark, (end, cells) in records)
-    (separator, skip), header = find_header(candidates, requests, origin)[0]
-    body = _Body(content, separator, skip, header)
-    if re.search(f'{re.escape(separator)} +"', "".join(lines[skip:])):
-        body = body.requoted()
-
-    sample = [cells for _, cells in _records(lines[skip:-1], separator)]
-    unclear = has_unclear_points(sample, separator == ";")
-    ending = tail.decode(errors="replace").rstrip().split("\n")
-    ((_, last),) = _records(ending[-1:], separator)
-    ends_with_a_person = sum(map(bool, last)) > 1 and last[0]  # not a footnote, or totals without a label
-    if size >= LARGE and ends_with_a_person and not totals.may_be_in([*lines[skip:], *ending]):
-        used = positions(header, requests)
-        named = positions(header, [request for request in requests if request.role in ("group", "within")])
-        points = reading.decimal == "." or not (unclear or reading.decimal)
-        numeric = [at for at in used if at not in named and points and _is_numeric(sample, at)]
-        if (cells := body.plain_columns(used, numeric)) is not None:
-            return Source(
-                header, numbered(cells), origin, lambda: body.people()[0].drop(ROW), (), unclear, True
-            )
-    people, notes = body.people()
-    return Source(header, numbered(people), origin, lambda: people.drop(ROW), notes, unclear, all_text=True)
-
-
-def utf8(content: Path | bytes, encoding: str | None) -> bytes:
-    data = content if isinstance(content, bytes) else content.read_bytes()
-    try:
-        text = data.decode(encoding or "utf-8").removeprefix("\ufeff")
-    except LookupError as error:
+    found = None
+    if separator != " " and not (has_quotes and f'{separator} "'.encode() in content):
+        with suppress(pl.exceptions.ComputeError):  # at a quote that is not where the standard has it
+            found = read(content, skip)
+    rows, cells = found or read(quotes.requoted(content[start:], separator), 0)
+    if rows["long"].any():
         raise InputError(
-            f'Unknown encoding "{encoding}". Try utf-8, cp1252 or utf-16.', "encoding"
-        ) from error
-    return (text if "\n" in text[:100_000] else text.replace("\r", "\n")).encode()
+            f"Row {rows.filter('long')[ROW][0]:,} has more cells than the header's {width}. Put quotes around any "
+            f"cell that holds {separator!r}, or add the missing name to the header."
+        )
+    if separator == " ":
+        _refuse_short_rows(cells, width)
+    return rows.drop("long"), cells
 
 
-def _ends(content: Path | bytes) -> tuple[bytes, bytes, int]:
-    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
-        head = file.read(1 << 18)
-        size = file.seek(0, io.SEEK_END)
-        file.seek(max(size - 2048, 0))
-        return head, file.read(), size
-
-
-def _records(lines: Sequence[str], separator: str) -> Iterable[tuple[int, list[str]]]:
-    """Each record with the number of lines up to its end; a quoted cell can span several."""
-    clean = (line.replace("\r", "") + "\n" for line in lines)
-    reader = csv.reader(clean, delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, cells) for cells in reader)
-
-
-def _is_numeric(sample: Sequence[Sequence[str]], position: int) -> bool:
-    """Whether the column starts with plain numbers, which the parser reads faster than we can."""
-    cells = [row[position] for row in sample if position < len(row) and row[position]]
-    return bool(cells) and all(
-        re.fullmatch(r"-?(0|[1-9]\d{0,13})(\.\d+)?([eE][+-]?\d+)?", cell) for cell in cells
+def _refuse_short_rows(cells: pl.LazyFrame, width: int) -> None:
+    """Spaces cannot show which cell is the empty one."""
+    short = (
+        cells.filter(totals.text(slot(0)) != "", totals.text(slot(width - 1)) == "")
+        .select(ROW)
+        .head(1)
+        .collect()
     )
+    if len(short):
+        raise InputError(
+            f"Row {short.item():,} has fewer cells than the header's {width}, and spaces cannot show which is empty. "
+            f"Write a code in its place, and name that with {arg('missing')}."
+        )

@@ -1,10 +1,11 @@
 """Open a file, in the format that its extension gives."""
 
-import csv
-import gzip
+import io
 import sys
+import zipfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -14,57 +15,83 @@ from welfair._base.files import located
 from welfair._base.mentions import arg
 from welfair._spec.parts import Reading
 from welfair._table.expressions.formula import Request
-from welfair._table.formats.delimited import open_delimited, utf8
+from welfair._table.formats import labelled, packed, text
+from welfair._table.formats.delimited import open_delimited
 from welfair._table.formats.frames import from_polars
-from welfair._table.source import Origin, Source, parts, unreadable
+from welfair._table.formats.parquet import scan_parquet
+from welfair._table.source import Origin, Source, unreadable
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+_PARQUET = (".parquet", ".pq")
+_FEATHER = (".feather", ".arrow", ".ipc")
+_JSON = (".json", ".jsonl", ".ndjson")
+_OTHERS = {
+    "Weka's ARFF": ".arff",
+    "R's own format": ".rds .rda .rdata",
+    "a pickle": ".pkl .pickle",
+    "a database": ".db .sqlite .sqlite3 .duckdb .mdb .accdb .dbf",
+    "a document": ".pdf .doc .docx .odt .rtf .htm .html .xml .yaml .yml",
+    "a Numbers file": ".numbers",
+    "an array store": ".h5 .hdf5 .mat .npy .npz",
+    "ORC or Avro": ".orc .avro",
+    "an archive other than zip or gzip": ".7z .bz2 .rar .tar .tgz .xz .zst",
+}
+_DAMAGED = (pl.exceptions.PolarsError, zipfile.BadZipFile, EOFError, zlib.error)
 
 
 def open_file(name: str, requests: Sequence[Request], reading: Reading) -> Source:
     path = located(name)
-    kind = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
         if name != "-" and not path.exists():
             raise InputError(f'There is no file "{name}". Check the name and the folder.')
         if name == "-" or not (path.is_file() or path.is_dir()):
-            content: Path | bytes = sys.stdin.buffer.read() if name == "-" else path.read_bytes()
-            origin = Origin.of_stream(bytes(content))
-        else:
-            content, origin = path, Origin.of(path)
-        if kind in (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"):
-            from welfair._table.formats.workbook import open_workbook
-
-            return open_workbook(path, origin, requests, reading.sheet)
-        if reading.sheet is not None:
-            raise InputError(
-                f'{arg("sheet")} is for workbooks, and "{origin.name}" is not one. Leave it out.'
-            )
-        if kind in (".parquet", ".pq") or (name != "-" and path.is_dir()):
-            if not (files := parts(path)):
-                raise InputError(f'The folder "{name}" holds no .parquet file. Name the file to read.')
-            return from_polars(
-                pl.scan_parquet(files, glob=False, hive_partitioning=path.is_dir()), origin, requests
-            )
-        if path.suffix.lower() == ".gz":
-            content = gzip.decompress(path.read_bytes())
-        if kind in (".jsonl", ".ndjson", ".json") or (isinstance(content, bytes) and content[:2] == b'{"'):
-            return from_polars(_json_lines(utf8(content, reading.encoding), name), origin, requests)
-        return open_delimited(content, origin, requests, reading)
-    except UnicodeError as error:
-        raise InputError(
-            f'"{name}" is not {reading.encoding or "UTF-8"} text. Name its encoding, such as '
-            f"{arg('encoding', 'cp1252')} or {arg('encoding', 'utf-16')}, or save it as UTF-8."
-        ) from error
+            content = sys.stdin.buffer.read() if name == "-" else path.read_bytes()
+            return _open(path.name, content, Origin.of_stream(content), requests, reading)
+        return _open(".parquet" if path.is_dir() else path.name, path, Origin.of(path), requests, reading)
     except OSError as error:
         raise InputError(f'Cannot read "{name}": {error.strerror or error}. Check the file.') from error
-    except (pl.exceptions.PolarsError, csv.Error, EOFError, zlib.error) as error:
+    except _DAMAGED as error:
         raise unreadable(name, error) from error
 
 
-def _json_lines(content: bytes, name: str) -> pl.DataFrame:
-    try:
-        return pl.read_ndjson(content, infer_schema_length=None)
-    except pl.exceptions.PolarsError as error:
-        raise InputError(
-            f'Cannot read "{name}" as JSON Lines. Give one strict JSON object on each line, with no array '
-            "around them, no comment or trailing comma, and null in place of NaN."
-        ) from error
+def _open(
+    name: str, held: Path | bytes, origin: Origin, requests: Sequence[Request], reading: Reading
+) -> Source:
+    """Parquet is scanned where it lies, and anything else is read whole."""
+    if _kind(name) in (".gz", ".zip"):
+        name, held = packed.unpacked(name, _bytes(held))
+    kind = _kind(name)
+    _check_format(kind, origin, reading)
+    if kind in _WORKBOOKS:
+        from welfair._table.formats.workbook import open_workbook
+
+        return open_workbook(_bytes(held), origin, requests, reading)
+    if kind in _PARQUET:
+        return replace(from_polars(scan_parquet(held), origin, requests, reading), is_scanned=True)
+    if kind in _FEATHER:
+        return from_polars(pl.read_ipc(io.BytesIO(_bytes(held))), origin, requests, reading)
+    if kind in labelled.READERS:
+        return from_polars(labelled.read(kind, _bytes(held), origin, reading), origin, requests, reading)
+    decoded = text.decoded(_bytes(held), origin, reading.encoding)
+    if kind in _JSON or decoded.content.startswith((b'{"', b"[{")):
+        return from_polars(text.json_records(decoded.content, origin), origin, requests, reading)
+    return open_delimited(decoded, origin, requests, reading)
+
+
+def _check_format(kind: str, origin: Origin, reading: Reading) -> None:
+    for title, extensions in (_OTHERS | {"an archive inside an archive": ".gz .zip"}).items():
+        if kind in extensions.split():
+            raise InputError(
+                f'"{origin.name}" is {title}, which welfair does not read. Save its table as CSV, xlsx or Parquet.'
+            )
+    if reading.sheet is not None and kind not in _WORKBOOKS:
+        raise InputError(f'{arg("sheet")} is for workbooks, and "{origin.name}" is not one. Leave it out.')
+
+
+def _kind(name: str) -> str:
+    _, dot, extension = name.lower().rpartition(".")
+    return dot + extension
+
+
+def _bytes(held: Path | bytes) -> bytes:
+    return held if isinstance(held, bytes) else held.read_bytes()

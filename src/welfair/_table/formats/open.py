@@ -14,4 +14,4 @@ from welfair._table.source import Source
 def open_source(data: Any, requests: Sequence[Request], reading: Reading) -> Source:
     if isinstance(data, str | os.PathLike):
         return open_file(os.fspath(data), requests, reading)
-    return open_frame(data, requests)
+    return open_frame(data, requests, reading)

@@ -1,65 +1,78 @@
-"""Rows of a spreadsheet that are not people: empty rows, repeated headers, footnotes and totals."""
+"""Leave out the rows that are not people: empty rows, repeats of the header, footnotes and totals."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
+import narwhals as nw
 import polars as pl
 
-from welfair._base.arrays import Bools
-from welfair._base.notes import Note
+from welfair._table.expressions.formula import Request, positions
 from welfair._table.formats import totals
-from welfair._table.source import ROW, slot
+from welfair._table.ledger import LeftOut, Reason
+from welfair._table.source import ROW, Origin, Source, collect_polars, numbered, slot
+
+_REMARK = r": |\brows\b|^\W+$"
 
 
-def blank(columns: Sequence[str]) -> pl.Expr:
-    return pl.all_horizontal(pl.col(columns).cast(pl.String).str.strip_chars().fill_null("") == "")
+def needed(header: Sequence[str], requests: Sequence[Request]) -> list[str]:
+    """The requested columns, and enough others to have the first and one more."""
+    wanted = {0, *positions(header, requests)}
+    return [slot(at) for at in sorted(wanted if len(wanted) > 1 else range(min(len(header), 2)))]
 
 
-def is_plain(used: pl.DataFrame, header: Sequence[str]) -> bool:
-    """Whether the used columns alone show that no row is empty or repeats the header."""
-    for position, name in enumerate(header):
-        if slot(position) in used and not (column := used[slot(position)]).null_count():
-            return column.dtype != pl.String or not (column.is_in([name, ""])).any()
-    empty = pl.all_horizontal(pl.all().is_null())
-    repeats = pl.any_horizontal(pl.lit(False), pl.col(pl.String).is_in(list(header)))
-    return not used.select((empty | repeats).any()).item()
+def people_only(header: Sequence[str], origin: Origin, rows: pl.DataFrame, cells: pl.LazyFrame) -> Source:
+    """`rows` has the `needed` columns and `cells` has them all. Both have ROW.
 
-
-def people_only(cells: pl.DataFrame, header: Sequence[str]) -> tuple[pl.DataFrame, tuple[Note, ...]]:
-    """The rows that are people, and a note on each kind of row with content that was left out."""
-    text = pl.exclude(ROW).cast(pl.String).str.strip_chars()
-    repeats = [
-        pl.col(name).str.strip_chars().fill_null("") == title
-        for name, title in zip(cells.columns[1:], header)
-        if cells.schema[name] == pl.String
-    ]
-    marks = cells.lazy().select(
-        filled=pl.sum_horizontal(text.fill_null("") != ""),
-        repeat=pl.all_horizontal(bool(repeats) and any(header), *repeats),
+    A row that is not a person's has a gap in any two columns, or starts with the header's first name. Only such
+    rows are read in full.
+    """
+    first, last = totals.text(slot(0)), totals.text(rows.columns[-1])
+    suspects = rows.filter((first == "") | (last == "") | (first == header[0]))[ROW]
+    source = Source(header, numbered(rows), origin, lambda: collect_polars(cells.drop(ROW), origin.name))
+    if suspects.is_empty():
+        return source
+    texts = [totals.text(slot(at)) for at in range(len(header))]
+    marks = cells.filter(pl.col(ROW).is_in(suspects.implode())).select(ROW, cells=pl.concat_list(texts))
+    marks = marks.select(
+        ROW,
+        filled=len(header) - pl.col("cells").list.count_matches(""),
+        repeat=pl.col("cells") == pl.lit(list(header)),
+        remark=pl.col("cells").list.max().str.contains(_REMARK),
     )
-    filled, repeat = (column.to_numpy() for column in marks.collect())
-    keep = (filled > 0) & ~repeat
-    footnotes = _footnotes(cells, filled, keep)
-    keep &= ~footnotes
-    sums = np.zeros(len(cells), bool)
-    sums[keep] = totals.find(cells.filter(keep))
-    kinds = {"repeats of the header": repeat & (filled > 0), "footnotes": footnotes, "totals": sums}
-    notes = tuple(_left_out(kind, cells[ROW].filter(rows)) for kind, rows in kinds.items() if rows.any())
-    return cells.filter(keep & ~sums), notes
+    found = collect_polars(marks, origin.name)
+    kinds: dict[Reason, pl.Series] = {
+        "empty": found.filter(filled=0)[ROW],
+        "repeated_header": found.filter("repeat")[ROW],
+        "footnote": _footnotes(found.filter(~pl.col("repeat")), len(rows)),
+    }
+    for reason, numbers in kinds.items():
+        source = _without(source, cells, reason, numbers)
+    return source
 
 
-def _left_out(kind: str, rows: pl.Series) -> Note:
-    listed = ", ".join(f"{row:,}" for row in rows[:5]) + (" and more" if len(rows) > 5 else "")
-    text = f"Left out as {kind}, not people: {'row' if len(rows) == 1 else 'rows'} {listed}."
-    return Note(text, "rows_left_out", kind=kind, rows=len(rows))
+def without_totals(source: Source, cells: pl.LazyFrame, *, may_be_labelled: bool = True) -> Source:
+    sums, doubts = totals.find(_kept(source, cells), source, may_be_labelled=may_be_labelled)
+    return replace(_without(source, cells, "total", sums), doubts=doubts)
 
 
-def _footnotes(cells: pl.DataFrame, filled: np.ndarray, keep: Bools) -> Bools:
-    """Lone cells below the last full row that follow an empty row, or that read like a remark."""
-    found = np.zeros(len(cells), bool)
-    if cells.width > 2 and (full := np.flatnonzero(filled > 1)).size:
-        for row in (int(full[-1] + 1 + at) for at in np.flatnonzero(keep[full[-1] + 1 :])):
-            remark = " ".join(str(cell) for cell in cells.row(row)[1:] if cell is not None)
-            found[row] = not keep[full[-1] : row].all() or bool(re.search(r": |\brows\b|^\W+$", remark))
-    return found
+def _footnotes(marks: pl.DataFrame, rows: int) -> pl.Series:
+    """Lone cells below the last fuller row, that follow an empty row or read like a remark."""
+    thin = marks.filter(pl.col("filled") <= 1)
+    closing = thin.filter(pl.col(ROW) + pl.int_range(pl.len()).reverse() == rows, len(thin) < rows)
+    after_gap = (pl.col("filled") == 0).cum_sum() > 0
+    return closing.filter(after_gap | pl.col("remark"), filled=1)[ROW]
+
+
+def _without(source: Source, cells: pl.LazyFrame, reason: Reason, numbers: pl.Series) -> Source:
+    if numbers.is_empty():
+        return source
+    rest = source.frame.to_native().filter(~pl.col(ROW).is_in(numbers.implode()))
+    left_out = (*source.left_out, LeftOut(reason, len(numbers), numbers[0]))
+    fewer = replace(source, frame=nw.from_native(rest), left_out=left_out)
+    return replace(fewer, whole=lambda: collect_polars(_kept(fewer, cells).drop(ROW), source.origin.name))
+
+
+def _kept(source: Source, cells: pl.LazyFrame) -> pl.LazyFrame:
+    if not source.left_out:
+        return cells
+    return cells.join(source.frame.to_native().select(ROW), ROW, "semi", maintain_order="left")

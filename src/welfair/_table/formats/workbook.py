@@ -1,78 +1,140 @@
 """Open a spreadsheet."""
 
-from collections.abc import Sequence
-from functools import cache, partial
-from pathlib import Path
-from typing import Any
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any, NamedTuple
 
-import fastexcel
 import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook
 
 from welfair._base.errors import InputError
 from welfair._base.mentions import arg
-from welfair._base.words import listing
-from welfair._table.cells import LIKE_THOUSANDS, fold, has_unclear_points
-from welfair._table.expressions.formula import Request
-from welfair._table.formats import tidy
-from welfair._table.formats.header import HEADER_WITHIN, find_header
-from welfair._table.source import ROW, Origin, Source, numbered, slot, unreadable
+from welfair._base.notes import Note
+from welfair._base.words import as_text, counted, listing
+from welfair._spec.parts import Reading
+from welfair._table.cells import fold, has_unclear_points
+from welfair._table.expressions.formula import Request, positions
+from welfair._table.formats import packed, tidy
+from welfair._table.formats.header import HEADER_WITHIN, check_width, find_header, named_header
+from welfair._table.formats.sheet_xml import SheetXml, sheet_xml
+from welfair._table.formats.values import series
+from welfair._table.source import ROW, Origin, Source, slot, unreadable
+
+_AMOUNTS = ("count", "selected", "weight", "cost")  # which a merged cell holds once, not once for each row
 
 
-def open_workbook(path: Path, origin: Origin, requests: Sequence[Request], sheet: str | None) -> Source:
+class _Sheet(NamedTuple):
+    """Rows and columns count from the sheet's corner, and from 0."""
+
+    rows: list[list[Any]]
+    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]]  # the first and last cell of each range
+    xml: SheetXml
+
+
+def open_workbook(content: bytes, origin: Origin, requests: Sequence[Request], reading: Reading) -> Source:
+    sheets = _sheets(content, origin, reading.sheet)
+    name, start, header = _header(sheets, origin, requests, reading)
+    check_width(len(header), origin)
+    sheet = sheets[name]
+    if stale := sheet.xml.uncalculated_columns() & set(positions(header, requests)):
+        raise InputError(
+            f'The formulas in column "{header[min(stale)]}" were never calculated. Open the workbook in a '
+            "spreadsheet program and save it."
+        )
+    amounts = [request for request in requests if request.role in _AMOUNTS]
+    _fill_merged(sheet, start, positions(header, amounts) if amounts else ())
+
+    body = sheet.rows[start:]
+    columns = {slot(at): _column(title, [row[at] for row in body]) for at, title in enumerate(header)}
+    cells = pl.DataFrame(columns).with_row_index(ROW, 1)
+    source = tidy.people_only(header, origin, cells.select(ROW, *tidy.needed(header, requests)), cells.lazy())
+    if not reading.keep_totals:
+        source = tidy.without_totals(source, cells.lazy())
+    sample = [cell for row in body[:HEADER_WITHIN] for cell in row if isinstance(cell, str)]
+    return replace(
+        source,
+        notes=tuple(_hidden(sheet, start)),
+        points_unclear=has_unclear_points(sample, semicolons=False),
+    )
+
+
+def _sheets(content: bytes, origin: Origin, wanted: str | None) -> dict[str, _Sheet]:
+    archive = packed.opened(origin.name, content) if content.startswith(b"PK") else None
+    is_open_document = (
+        archive is not None and "content.xml" in archive.namelist()
+    )  # whose merges cannot be read
     try:
-        book = fastexcel.read_excel(path)
-        names = [name for name in book.sheet_names if sheet is None or fold(name) == fold(sheet)]
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = [name for name in book.sheet_names if wanted is None or fold(name) == fold(wanted)]
         if not names:
             raise InputError(
-                f'There is no sheet "{sheet}". Give {arg("sheet")} one of {listing(book.sheet_names)}.'
+                f'There is no sheet "{wanted}". Give {arg("sheet")} one of {listing(book.sheet_names)}.'
             )
-        texts = {name: _load(book, name, 0, "string") for name in names}
-        tops = {name: text.head(HEADER_WITHIN).rows() for name, text in texts.items()}
-        lines = (((name, at), row) for name, top in tops.items() for at, row in enumerate(top))
-        found = find_header(lines, requests, origin)
-        if len(holders := dict.fromkeys(name for (name, _), _ in found)) > 1:
-            raise InputError(
-                f"The sheets {listing(holders)} all have these columns. Choose one with {arg('sheet')}."
-            )
-        (name, at), header = found[0]
-        body = texts[name][at + 1 :]
-        if len(body):
-            body = _typed(book, name, at + 1, body)
-    except fastexcel.FastExcelError as error:
+        sheets = {}
+        for name in names:
+            xml = sheet_xml(archive, name) if archive else SheetXml(name)
+            xml.check_area()
+            sheet = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
+            rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+            sheets[name] = _Sheet(rows, () if is_open_document else sheet.merged_cell_ranges or (), xml)
+    except CalamineError as error:
         raise unreadable(origin.name, error) from error
-    body.columns = [slot(position) for position in range(len(header))]
-    people, notes = tidy.people_only(body.with_row_index(ROW, 1), header)
-    unclear = has_unclear_points(people.head(HEADER_WITHIN).rows(), semicolons=False)
-    return Source(header, numbered(people), origin, lambda: people.drop(ROW), notes, unclear)
+    return sheets
 
 
-def _load(book: fastexcel.ExcelReader, name: str, skip: int, dtypes: Any) -> pl.DataFrame:
-    sheet = book.load_sheet(name, header_row=None, skip_rows=skip, dtypes=dtypes, schema_sample_rows=None)
-    return sheet.to_polars()
+def _header(
+    sheets: dict[str, _Sheet], origin: Origin, requests: Sequence[Request], reading: Reading
+) -> tuple[str, int, list[str]]:
+    """The sheet, the row at which its body starts, and the names of the columns."""
+    lines = [
+        ((name, at), ["" if cell is None else as_text(cell) for cell in row])
+        for name, sheet in sheets.items()
+        for at, row in enumerate(sheet.rows[:HEADER_WITHIN])
+    ]
+    if reading.columns:
+        name, start = named_header(lines, reading.columns, origin)
+        header, holders = list(reading.columns), [name for name, sheet in sheets.items() if sheet.rows]
+    else:
+        found = find_header(lines, requests, origin)
+        (name, at), header = found[0]
+        start, holders = at + 1, list(dict.fromkeys(name for (name, _), _ in found))
+    if len(holders) > 1:
+        raise InputError(
+            f"The sheets {listing(holders)} could each be the table. Choose one with {arg('sheet')}."
+        )
+    return name, start, header
 
 
-def _typed(book: fastexcel.ExcelReader, name: str, skip: int, texts: pl.DataFrame) -> pl.DataFrame:
-    """A column keeps its type unless that would lose a cell, as it would NA among numbers."""
-    empty = {at: "string" for at, text in enumerate(texts) if text.null_count() == len(text)}
-    guessed, loaded = _load(book, name, skip, empty or None), cache(partial(_load, book, name, skip))
+def _fill_merged(sheet: _Sheet, start: int, amounts: Sequence[int]) -> None:
+    """A cell that spans rows belongs to each of them."""
+    for (top, column), (bottom, _) in sheet.merged:
+        if start <= top < len(sheet.rows) and column < len(sheet.rows[top]) and top < bottom:
+            if column in amounts:
+                raise InputError(
+                    f"A number of people or a cost in row {top - start + 1:,} is merged over several rows. Unmerge "
+                    "it, and give each row its own."
+                )
+            for row in sheet.rows[top + 1 : bottom + 1]:
+                row[column] = sheet.rows[top][column]
 
-    def column(at: int, text: pl.Series, guess: pl.Series) -> pl.Series:
-        if guess.dtype == pl.String or guess.null_count() > text.null_count():
-            # fastexcel adds a time to a date when it makes text of it, and cuts a number short.
-            text, shown = text.str.strip_suffix(" 00:00:00"), text.cast(pl.Float64, strict=False)
-            if shown.null_count() == len(shown):
-                return text
-            number = loaded("float").to_series(at)
-            text = number.cast(pl.String).zip_with((shown != number).fill_null(False), text)
-            if (doubtful := text.str.contains(LIKE_THOUSANDS).fill_null(False)).any():
-                typed = loaded("boolean").to_series(at).is_not_null()  # text never passes for a boolean
-                return (text + "0").zip_with(doubtful & typed, text)
-            return text
-        if guess.dtype == pl.Duration:
-            return guess.dt.to_string("polars")
-        if guess.dtype == pl.Datetime and (guess.dt.year() < 1900).all():
-            return guess.dt.time()
-        whole = guess.dtype.is_float() and ((guess == guess.round()) & (guess.abs() < 2**53)).all()
-        return guess.cast(pl.Int64) if whole else guess
 
-    return pl.DataFrame({text.name: column(at, text, guessed.to_series(at)) for at, text in enumerate(texts)})
+def _column(title: str, cells: list[Any]) -> pl.Series:
+    column = series(title, [str(cell) if isinstance(cell, timedelta) else cell for cell in cells])
+    is_whole = column.dtype.is_float() and ((column == column.round()) & (column.abs() < 2**53)).all()
+    return (
+        column.cast(pl.Int64) if is_whole else column.cast(pl.String) if column.dtype == pl.Null else column
+    )
+
+
+def _hidden(sheet: _Sheet, start: int) -> Iterator[Note]:
+    hidden = [
+        row for row in sheet.xml.hidden_rows() if start <= row < len(sheet.rows) and any(sheet.rows[row])
+    ]
+    if hidden:
+        text = (
+            f"The sheet hides or filters out {counted(len(hidden), 'row')}, which welfair reads like any other. "
+            "To leave rows out, give --where."
+        )
+        yield Note(text, "hidden_rows", rows=len(hidden))

@@ -15,7 +15,7 @@ from welfair._parity.table import ParityTable
 from welfair._parity.tally import Name
 from welfair._results.audit import Check
 from welfair._spec.verbs import AuditSpec
-from welfair._table.expressions.columns import as_number
+from welfair._table.cells import as_number
 from welfair._welfare.assessment.loss import WelfareSummary
 
 _OPERATORS = {

@@ -22,12 +22,12 @@ def report(audit: AuditResult, basis: Basis, provenance: Provenance, hide_below:
 
 
 def sweeper(audit: AuditResult, basis: Basis) -> Sweeper:
-    if not basis.path or not audit.utilities:
+    if not (basis.path and audit.utilities and audit.rows):
         raise InputError(
             f"Alpha needs positive utilities. Give the audit {arg('benefit')} and {arg('baseline')}."
         )
     found = [table.parity_alpha or {} for table in audit.tables]
-    return Sweeper(basis.path, basis.tables, audit.utilities, audit.rules, audit.notes, found)
+    return Sweeper(basis.path, basis.tables, audit.rows, audit.utilities, audit.rules, audit.notes, found)
 
 
 def across_alpha(audit: AuditResult, basis: Basis) -> AcrossAlpha | None:

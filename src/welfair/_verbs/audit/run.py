@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals as nw
+
 from welfair._base.errors import InputError
 from welfair._base.mentions import arg
 from welfair._engines.open import open_engine
@@ -15,10 +17,12 @@ from welfair._parity.table import METHODS, Standards, parity_table
 from welfair._parity.tally import Groups, Tally
 from welfair._results.audit import AuditResult, AuditTable
 from welfair._spec.verbs import AuditSpec
+from welfair._table import accounting
 from welfair._table.groups import references
+from welfair._table.ledger import Rows
 from welfair._table.prepare import prepare
-from welfair._table.table import column
-from welfair._table.tally import tally
+from welfair._table.table import Table, column
+from welfair._table.tally import Tallied, tally
 from welfair._table.utilities import median_score
 from welfair._verbs.audit.findings import findings
 from welfair._verbs.audit.gate import Condition
@@ -72,6 +76,7 @@ def audit(data: Any, spec: AuditSpec) -> tuple[AuditResult, Basis]:
     result = AuditResult(
         people=whole(counts.people),
         undecided=whole(counts.undecided),
+        rows=_rows(table, tallied),
         rules=rules,
         notes=notes,
         tables=tables,
@@ -88,6 +93,14 @@ def audit(data: Any, spec: AuditSpec) -> tuple[AuditResult, Basis]:
         flags=spec.flags(),
     )
     return result, Basis(tallied.tables, path, spec.tolerance)
+
+
+def _rows(table: Table, tallied: Tallied) -> Rows:
+    undecided = []
+    if tallied.tally.undecided:
+        role = next(role for role in ("decision", "selected", "score") if role in table)
+        undecided = accounting.left_out(table.where(column(role).is_null()), nw.lit("no_decision"))
+    return Rows.of(tallied.rows - sum(each.rows for each in undecided), (*table.left_out, *undecided))
 
 
 def _table(counts: Tally, groups: Groups, standards: Standards, *, stratified: bool) -> AuditTable:

@@ -46,6 +46,8 @@ class Published:
 
 def withhold(audit: AuditResult, basis: Basis, below: int) -> Published:
     """Parities, references and ratios are found again among the groups that are left."""
+    if below and audit.rows:  # the people who were left out can be a small group too
+        audit = replace(audit, rows=audit.rows.without_groups())
     sizes = dict(_rows(audit))
     small = {key for key, people in sizes.items() if people < below}
     if not small:
@@ -62,6 +64,7 @@ def withhold(audit: AuditResult, basis: Basis, below: int) -> Published:
         whole,
         people=audit.people if totals else max(sum(row.people for row in table.groups) for table in tables),
         undecided=audit.undecided if totals else 0,
+        rows=audit.rows if totals else None,
         notes=notes,
         tables=tables,
         ll144=tuple(_ll144(table, names[table.by]) for table in audit.ll144 or ()) or None,

@@ -9,7 +9,8 @@ from welfair._engines.open import open_engine
 from welfair._parity.metrics import PARITIES
 from welfair._results.selection import SelectionTerms
 from welfair._spec.verbs import SelectSpec
-from welfair._table.formats.frames import read_once
+from welfair._table.formats.frames import snapshot
+from welfair._table.ledger import Rows
 from welfair._table.prepare import prepare
 from welfair._table.tally import tally
 from welfair._table.write import kind_of
@@ -22,7 +23,7 @@ from welfair._welfare.functions.base import Welfare
 
 def select(data: Any, spec: SelectSpec) -> tuple[SelectionTerms, Selected]:
     function, parity = _function(spec), _parity(spec)
-    engine = open_engine(read_once(data), spec)
+    engine = open_engine(snapshot(data), spec)
     if spec.output:
         with concerning("output"):
             kind_of(spec.output, engine.source.origin.path)
@@ -46,6 +47,8 @@ def select(data: Any, spec: SelectSpec) -> tuple[SelectionTerms, Selected]:
     assert table.utilities
     terms = SelectionTerms(
         people=choice.people,
+        rows=Rows.of(choice.people, table.left_out),
+        rules=spec.rules,
         capacity=int(choice.places) if choice.places else None,
         alpha=function.parameter if isinstance(function, AlphaFair) else None,
         seed=spec.seed,

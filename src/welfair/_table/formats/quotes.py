@@ -1,0 +1,39 @@
+"""Quotes as people type them. One that stands for inches or ditto must never swallow the rows below it."""
+
+import csv
+import io
+
+import polars as pl
+
+from welfair._base.errors import InputError
+from welfair._table.source import ROW
+
+_REMEDY = "Put quotes around the whole cell, and double any quote inside it."
+_NO_ACCIDENT = 4  # separators in one cell that fit whole rows
+
+
+def requoted(body: bytes, separator: str) -> bytes:
+    """With quotes inside a cell or after a space put as Polars needs them, and a run of spaces as one."""
+    lines = io.StringIO(body.decode(), newline=None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    text, row = io.StringIO(), 0
+    writer = csv.writer(text, delimiter=separator)
+    try:
+        for cells in reader:
+            writer.writerow(cells)
+            row += 1
+    except csv.Error as error:
+        raise InputError(f"A quote in row {row + 1:,} does not close its cell. {_REMEDY}") from error
+    return text.getvalue().encode()
+
+
+def refuse_swallowed_rows(cells: pl.LazyFrame, width: int, separator: str) -> None:
+    """A cell may span lines, but not if those lines are rows. `cells` has ROW, and otherwise text."""
+    cell = pl.exclude(ROW)
+    breaks, separators = cell.str.count_matches("\n"), cell.str.count_matches(separator, literal=True)
+    is_lone = cell.str.starts_with(separator) | cell.str.contains(r"^\r?\n")
+    fits = (separators == breaks * (width - 1)) & (separators >= _NO_ACCIDENT)
+    swallows = (breaks > 0) & (separators >= max(width - 1, 1)) & (is_lone | fits | (separator == "\t"))
+    found = cells.filter(pl.any_horizontal(swallows)).select(ROW).head(1).collect()
+    if len(found):
+        raise InputError(f"A quote in row {found.item():,} makes one cell of the rows below it. {_REMEDY}")
