@@ -23,11 +23,18 @@ READING = {
     "missing": ["?"],
     "keep-totals": True,
     "separator": ";",
-    "columns": "sex,region,status,repaid,income,day,p,n,x",
     "seed": 3,
     "min-group": 2,
 }
-SCORE = {"score": "p", "gain": 3, "loss": 0.5, "baseline": "income", "qualified": "repaid", "calibrate": True}
+SCORE = {
+    "columns": "sex,region,status,repaid,income,day,p,n,x",
+    "score": "p",
+    "gain": 3,
+    "loss": 0.5,
+    "baseline": "income",
+    "qualified": "repaid",
+    "calibrate": True,
+}
 ROWS = {
     "where": "day > '2025-01-01'",
     "count": "n",
@@ -185,10 +192,7 @@ def test_the_command_line_overrides_a_value_a_list_a_switch_and_the_file(cli, fo
         3,
     )
     assert "ll144" not in found
-    assert (
-        cli("audit", saved("F;N;Approved;1;10;02/01/2025;0,9;3;1\n").name, "--config", path).json["people"]
-        == 1
-    )
+    assert cli("audit", saved("sex;region;repaid\nF;N;1\n").name, "--config", path).json["people"] == 1
 
 
 def test_an_empty_flag_drops_a_key(cli, folder):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from welfair._base import threads
 from welfair._base.arrays import Bools, Floats
 from welfair._table.expressions.formula import quoted
 from welfair._table.source import ROW, Doubt, Source, collect_polars, slot
@@ -32,9 +33,12 @@ def text(name: str) -> pl.Expr:
 def may_be_labelled(content: bytes) -> bool:
     """Whether a text has one of the words anywhere. One search of it all is far quicker than one of each cell."""
     words = rf"(?i-u)total|\b(?:sum|summe|gesamt|{_HINTS}|average|mean)\b"
-    overlap = len(" combined ")
-    chunks = (content[at : at + _CHUNK + overlap] for at in range(0, len(content), _CHUNK))
-    return any(pl.Series([chunk.decode("latin-1")]).str.contains(words).item() for chunk in chunks)
+
+    def search(rows: slice) -> bool:
+        chunk = content[rows.start : rows.stop + len(" combined ")]
+        return bool(pl.Series([chunk.decode("latin-1")]).str.contains(words).item())
+
+    return any(threads.each(search, threads.slices(len(content), _CHUNK)))
 
 
 def find(
