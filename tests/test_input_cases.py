@@ -1,8 +1,10 @@
 """Inputs that gave a wrong answer in silence, each with the right one. The values are synthetic."""
 
+import ast
 import datetime
 import gzip
 import re
+import shlex
 import zipfile
 import zoneinfo
 
@@ -67,7 +69,7 @@ def test_a_total_that_does_not_add_up_gets_a_rule_to_paste(table, name):
         return
     with pytest.raises(wf.InputError, match="Row 4 is labelled like a total") as refusal:
         wf.audit(data, **COUNTS | {"group": name})
-    rule = re.search('where="(.*)"\\. If', str(refusal.value))[1]
+    rule = ast.literal_eval(re.search("where=(.*)[.] If", str(refusal.value))[1])
     assert wf.audit(data, **COUNTS | {"group": name}, where=rule).people == 2145
     assert wf.audit(data, **COUNTS | {"group": name}, keep_totals=True).people == 4295
 
@@ -253,7 +255,7 @@ def test_rules_as_people_write_them():
     assert "never holds" in wf.audit(people, group="sex", decision="ok", where="sex != 'O'").notes[0]
     with pytest.raises(wf.InputError, match="never holds"):
         rates(people, where="sex = 'O'")
-    with pytest.raises(wf.InputError, match='double quotes: "hours-per-week"'):
+    with pytest.raises(wf.InputError, match="in double quotes"):
         rates(people, decision="hours-per-week >= 40")
     assert rates(people, decision="ok") == [("F", 1, 2), ("M", 1, 1)]
     assert rates(people, decision="coalesce(hired, 'N') = 'Y'") == [("F", 1, 2), ("M", 0, 1)]
@@ -391,3 +393,50 @@ def test_an_engine_cautions_on_baselines_set_by_group(engine):
     people = {"g": group, "gain": generator.random(30_000), "income": 1.0 + group}
     selection = wf.select(engine(people), benefit="gain", baseline="income", capacity="30%", group="g")
     assert "each group has its own cut-off" in selection.summary.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "people"),
+    [
+        ("Hispanic,50,3|Asian,40,4|Both,25,7", 115),
+        ("Hispanic,50,3|Asian,40,4|,25,7", 115),
+        ("White,60,30|Black,40,10|All other,100,20", 200),
+        ("F,10,3|M,12,6|X Total,22,9|F,50,20|Y Total,50,20", 72),
+        ("A,100,50|B,80,20|All ethnic groups,180,70", 180),
+        ("A,100,50|All other,80,20|All,180,70", 180),
+        ("F,50,20|M,60,30|,110,50||Source: HR, 2024", 110),
+    ],
+)
+def test_in_a_table_of_counts_both_counts_must_add_up(saved, rows, people):
+    assert wf.audit(saved("group,applied,offers\n" + rows.replace("|", "\n")), **COUNTS).people == people
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ",sex,hired,x\n,F,1,1\n,M,0,0\n,F,0,1\n,M,1,2",
+        "id,sex,hired,speaks\n1,F,1,en\n0,F,1,en\n2,M,0,fr\n3,F,1,Both",
+        "sex,hired\nF,1\nM,0\n,\n,1\n,0",
+        'sex,hired,note\nF,1,"\nGood, keen, on time"\nM,0,x\nF,1,"a, b\nc, d\ne, f, g"\nM,0,x',
+    ],
+)
+def test_a_coincidence_drops_nobody(saved, rows):
+    assert wf.audit(saved(rows), group="sex", decision="hired").people == 4
+
+
+def test_advice_works_when_pasted(cli, saved):
+    path = saved("Job Group,n,x\nA,1240,310\nB,860,$0 (waived)\n,40,4\nTotal,2150,450\n")
+    arguments = ["audit", path, "--group", "Job Group", "--count", "n", "--selected", "x", "--json"]
+    for flag, end in (("--where", ". If"), ("--missing", ". Otherwise")):
+        arguments += [flag, *shlex.split(cli(*arguments).err.partition(flag)[2].partition(end)[0])]
+    assert cli(*arguments).json["tables"][0]["unknown"] == 40
+
+
+def test_a_code_for_a_missing_date_and_a_choice_among_text_columns():
+    days = pd.to_datetime(["1900-01-01", "2025-03-01", "2024-03-01"])
+    people = pd.DataFrame({"a": ["F", None, "M"], "b": ["F"] * 3, "t": days})
+    assert rates(people, "coalesce(a, b)", "t < '2025-01-01'", missing="1900-01-01") == [
+        ("F", 0, 1),
+        ("M", 1, 1),
+    ]
+    assert rates(people, "b", "t=2025-03-01") == [("F", 1, 3)]

@@ -159,7 +159,7 @@ def test_the_places_are_filled_whatever_the_unit(capacity, alpha):
     "benefit",
     [
         stats.uniform(0.2, 0.8),
-        stats.Uniform(a=0.2, b=1),
+        *([stats.Uniform(a=0.2, b=1)] if hasattr(stats, "Uniform") else []),  # from SciPy 1.15
         {"distribution": "uniform", "loc": 0.2, "scale": 0.8},
         SimpleNamespace(ppf=lambda share: 0.2 + 0.8 * share),
     ],

@@ -7,7 +7,9 @@
 'Add min_group=10 or fill=True.'
 """
 
+import json
 import re
+import shlex
 from collections.abc import Callable
 
 Spelling = Callable[[str, str], str]  # from an argument's name, and its value in Python or ""
@@ -19,7 +21,7 @@ _MENTION = re.compile(rf"{_START}(\w+){_VALUE}(.*?){_END}", re.DOTALL)
 
 def arg(name: str, value: object = None) -> str:
     """The argument, with an example of its value if one is given."""
-    literal = f'"{value}"' if isinstance(value, str) else str(value)
+    literal = json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
     return f"{_START}{name}{_VALUE}{'' if value is None else literal}{_END}"
 
 
@@ -40,5 +42,8 @@ def as_flag(name: str, value: str) -> str:
     flag = "--" + name.replace("_", "-")
     if value in ("", "True"):
         return flag
-    one_word = re.fullmatch(r'"(\w[\w:%.,-]*)"', value)
-    return f"{flag} {one_word[1] if one_word else value}"
+    text = json.loads(value) if value.startswith('"') and value.endswith('"') else value
+    if re.fullmatch(r"\w[\w:%.,-]*", text):
+        return f"{flag} {text}"
+    typed = shlex.quote(text) if re.search(r'["$`\\]|![^=]', text) else value  # so that it can be pasted
+    return f"{flag}{'=' if text.startswith('-') else ' '}{typed}"

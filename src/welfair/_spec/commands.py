@@ -21,7 +21,8 @@ class Printing(Spec):
 class FileCommand(Printing):
     file: str = option(
         kinds.PATH,
-        "CSV, TSV, gzipped CSV, xlsx, Parquet (a file or a folder), JSON Lines, or - for standard input.",
+        "CSV or other delimited text, a workbook, Parquet, Feather, JSON, Stata, SPSS or SAS; any of them in a zip or "
+        "gzip; or - for standard input.",
         REQUIRED,
     )
 

@@ -63,9 +63,11 @@ def refuse(
     cells: pl.Series, rows: pl.Series, bad: pl.Series, wanted: str, remedy: str | None = None
 ) -> InputError:
     found, numbers = cells.filter(bad).unique(maintain_order=True), rows.filter(bad)
-    code = (
-        f"If that means no value, add {arg('missing', found[0].strip()[:60])}. Otherwise correct those cells."
-    )
+    code = "Correct those cells."
+    if len(found[0]) <= _LONGEST_NUMBER:
+        code = (
+            f"If that means no value, add {arg('missing', found[0].strip())}. Otherwise correct those cells."
+        )
     return InputError(
         f'Column "{cells.name}" must hold {wanted}, but holds {listing(found, 4)} in {counted(len(numbers), "row")} '
         f"(first at row {numbers[0]:,}). {remedy or code}"

@@ -19,7 +19,7 @@ from welfair._table.expressions.formula import Request
 from welfair._table.source import Frame, first_rows, slot
 
 MOST_SPELLINGS = 100_000  # distinct values of a text column that a rule compares
-_ZERO_DECIMALS = r"\.0+$"
+_NEEDLESS = r" 00:00:00(\.0+)?$|\.0+$"  # what a typed date or number has, and its code need not
 
 
 class Columns:
@@ -65,6 +65,9 @@ class Columns:
     def is_text(self, name: str) -> bool:
         return self.dtype(name) in (nw.String, nw.Categorical, nw.Enum, nw.Binary)
 
+    def is_code(self, text: str) -> bool:
+        return fold(text) in map(fold, self._reading.missing or ())
+
     def is_plain_float(self, name: str) -> bool:
         """Whether `raw` changes nothing in it but NaN."""
         return self.dtype(name) == nw.Float64 and not self._reading.missing
@@ -84,8 +87,8 @@ class Columns:
         if dtype.is_numeric():
             numbers = [number for number in map(as_number, codes) if number is not None]
             return nw.when(~column.cast(nw.Float64).is_in(numbers)).then(column) if numbers else column
-        texts = [re.sub(_ZERO_DECIMALS, "", code.strip().lower()) for code in codes]
-        is_code = _lowercase(column).str.replace_all(_ZERO_DECIMALS, "").is_in(texts)
+        texts = [re.sub(_NEEDLESS, "", code.strip().lower()) for code in codes]
+        is_code = _lowercase(column).str.replace_all(_NEEDLESS, "").is_in(texts)
         return nw.when(~is_code).then(column) if texts else column
 
     def number(self, name: str) -> nw.Expr:

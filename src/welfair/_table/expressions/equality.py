@@ -76,12 +76,16 @@ def _wildcards(pattern: str) -> Callable[[str], re.Match[str] | None]:
 def _matching(
     columns: Columns, name: str, literal: str, answers: dict[Any, bool], request: Request, if_absent: IfAbsent
 ) -> nw.Expr:
-    if not any(answers.values()) and if_absent != "allow":
+    if not any(answers.values()) and if_absent != "allow" and not columns.is_code(literal):
         held = sorted({str(value).strip() for value in answers} - {""})
         absent = f'column "{name}" never holds "{literal}".{suggestion(literal, held[:1000])}'
         if if_absent == "refuse":
             raise InputError(f"{request}: {absent} It holds {listing(held) or 'nothing'}.")
         columns.note(Note(f"Under {request}, {absent}", "value_absent", column=name, values=[literal]))
+    if if_absent == "refuse" and columns.is_code(literal):
+        raise InputError(
+            f'{request}: {arg("missing")} has made "{literal}" a missing value. Test it with IS NULL.'
+        )
     # NA can be a region, but as an outcome it is no rejection.
     unknown, folded = MISSING if request.role in ("decision", "qualified") else [""], columns.spellings(name)
     known = {value: answer for value, answer in answers.items() if answer or folded[value] not in unknown}

@@ -121,7 +121,8 @@ def _parse(request: Request, text: str, header: Sequence[str]) -> Formula:
     hint = suggestion(missing, header) or (" Text goes in 'single quotes'." if columns else "")
     for name in header:
         if missing.lower() in re.split(r"\W+", name.lower()) and name.lower() in text.lower():
-            hint = f" In SQL, put this name in double quotes: {quoted(name)}."
+            rule = re.sub(re.escape(name), quoted(name).replace("\\", "\\\\"), text, flags=re.IGNORECASE)
+            hint = f" Put the name in double quotes: {arg(request.role, rule)}."
     raise InputError(
         f'{request}: there is no column "{missing}".{hint} The columns are {listing(header, 30)}.'
     )

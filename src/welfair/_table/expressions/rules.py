@@ -1,10 +1,13 @@
 """Turn a formula into an expression that any engine can run. The SQL parser is slow to import, so it waits for SQL."""
 
+import operator
+
 import narwhals as nw
 
 from welfair._base.notes import Note
 from welfair._base.words import listing
 from welfair._table.cells import MISSING, YES_NO, as_number, fold
+from welfair._table.expressions import times
 from welfair._table.expressions.columns import Columns
 from welfair._table.expressions.equality import equals, yes_no
 from welfair._table.expressions.formula import Formula
@@ -21,6 +24,8 @@ def rule(columns: Columns, formula: Formula) -> nw.Expr:
         return answer
     if formula.value is None:
         return yes_no(columns, formula.column, formula.request)
+    if columns.dtype(formula.column) == nw.Datetime and times.is_date(formula.value):
+        return times.against_literal(columns, formula.column, operator.eq, formula.value, formula.request)
     answer = equals(columns, formula.column, formula.value, formula.request)
     _note_other_values(columns, formula, formula.value)
     return answer

@@ -50,7 +50,16 @@ class Translator:
             return self.boolean(node)
         if name := self._name(node):
             return self.columns.raw(name)
-        return self._text(node) if _is_text(node) else self.number(node)
+        try:
+            return self._text(node) if _is_text(node) else self.number(node)
+        except InputError as error:
+            if (
+                error.argument == "decimal"
+                or not _outcomes(node)
+                or not all(map(self._name, _outcomes(node)))
+            ):
+                raise
+        return self._text(node)  # a choice among columns that hold no numbers
 
     def boolean(self, node: exp.Expr, if_absent: IfAbsent = "refuse") -> nw.Expr:
         node = node.unnest()
@@ -187,7 +196,8 @@ class Translator:
             return compare(self._text(left), self._text(right).str.to_uppercase())
         if outcomes := _outcomes(left):
             is_stated = any(each.is_string and fold(each.name) == fold(text) for each in outcomes)
-            absent = "allow" if is_stated else if_absent
+            in_several = sum(bool(self._name(each)) for each in outcomes) > 1
+            absent = "allow" if is_stated else "note" if in_several else if_absent
             return self._chosen(
                 left, lambda outcome: self._compare(kind, outcome, right, absent), nw.Boolean()
             )
@@ -201,7 +211,8 @@ class Translator:
             one, two = (str(YES_NO.get(folded, folded)) for folded in (fold(left.name), fold(text)))
             return compare(nw.lit(one), nw.lit(two))
         raise InputError(
-            f"{self.request}: compare text with a column, by = or IN. Write a date as '2025-01-31'."
+            f"{self.request}: compare text with a column, by = or IN. Write a date as '2025-01-31', "
+            "or use month(COLUMN)."
         )
 
     def _compare_columns(self, kind: type, name: str, other: str) -> nw.Expr:

@@ -36,8 +36,9 @@ def open_delimited(text: Text, origin: Origin, requests: Sequence[Request], read
     rows, cells = _body(content, separator, skip, header, requests)
 
     source = tidy.people_only(header, origin, rows, cells)
-    if not reading.keep_totals:
-        source = tidy.without_totals(source, cells, may_be_labelled=totals.may_be_labelled(content))
+    source = tidy.without_totals(
+        source, cells, requests, reading, may_be_labelled=totals.may_be_labelled(content)
+    )
     sample = [cell for _, row in _records(lines[skip:], separator) for cell in row]
     decimal_comma = reading.decimal == "," if reading.decimal else has_decimal_commas(sample)
     return replace(
@@ -92,6 +93,7 @@ def _body(
     width, needed = len(header), tidy.needed(header, requests)
     spare = [slot(at) for at in range(width, width + _SPARE)]
     start = max((match.end() for match in islice(re.finditer(rb"\n|\Z", content), skip)), default=0)
+    is_spaced = separator == " " or f"{separator} ".encode() in content[: start or content.find(b"\n")]
     has_quotes = content.find(b'"', start) >= 0
 
     def read(text: bytes, skip: int) -> tuple[pl.DataFrame, pl.LazyFrame]:
@@ -108,7 +110,7 @@ def _body(
         is_long = pl.any_horizontal(totals.text(name) != "" for name in spare)
         rows = cells.select(ROW, is_long.alias("long"), *needed).collect()
         if has_quotes and len(rows) < text.count(b"\n") + (not text.endswith(b"\n")) - skip:
-            quotes.refuse_swallowed_rows(cells, width, separator)
+            quotes.refuse_swallowed_rows(cells, width, separator, is_spaced=is_spaced)
         return rows, cells.drop(spare)
 
     found = None

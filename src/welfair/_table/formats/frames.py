@@ -101,11 +101,13 @@ def _source(
         origin,
         lambda: collect_polars(read(everything), origin.name),
     )
-    if reading.keep_totals or all(request.role != "count" for request in requests):
+    if all(request.role != "count" for request in requests):
         return source
     # A table of counts can have margins, as a pivot table does.
     cells = read(everything)
     unreadable = [
         name for name, kind in cells.collect_schema().items() if getattr(kind, "precision", 0) > _MOST_DIGITS
     ]
-    return tidy.without_totals(source, cells.with_columns(**dict.fromkeys(unreadable)).with_row_index(ROW, 1))
+    return tidy.without_totals(
+        source, cells.with_columns(**dict.fromkeys(unreadable)).with_row_index(ROW, 1), requests, reading
+    )

@@ -9,7 +9,7 @@ from welfair._base.errors import InputError
 from welfair._base.words import listing
 
 _ALWAYS_UNPACKED = 200_000_000  # bytes
-_MOST_GROWTH = 100  # times the packed size, where that is more
+_MOST_GROWTH = 50  # times the packed size, where that is more
 _CHUNK = 1 << 24  # bytes
 
 

@@ -9,7 +9,6 @@ from welfair._base.errors import InputError
 from welfair._table.source import ROW
 
 _REMEDY = "Put quotes around the whole cell, and double any quote inside it."
-_NO_ACCIDENT = 4  # separators in one cell that fit whole rows
 
 
 def requoted(body: bytes, separator: str) -> bytes:
@@ -27,13 +26,22 @@ def requoted(body: bytes, separator: str) -> bytes:
     return text.getvalue().encode()
 
 
-def refuse_swallowed_rows(cells: pl.LazyFrame, width: int, separator: str) -> None:
-    """A cell may span lines, but not if those lines are rows. `cells` has ROW, and otherwise text."""
-    cell = pl.exclude(ROW)
-    breaks, separators = cell.str.count_matches("\n"), cell.str.count_matches(separator, literal=True)
-    is_lone = cell.str.starts_with(separator) | cell.str.contains(r"^\r?\n")
-    fits = (separators == breaks * (width - 1)) & (separators >= _NO_ACCIDENT)
+def refuse_swallowed_rows(cells: pl.LazyFrame, width: int, separator: str, *, is_spaced: bool) -> None:
+    """A cell may span lines, but not if those lines are rows. `cells` has ROW, and otherwise text.
+
+    A separator before a space is prose, unless the file `is_spaced` so.
+    """
+    cell = pl.element().str
+    breaks, separators = cell.count_matches("\n", literal=True), cell.count_matches(separator, literal=True)
+    if not is_spaced:
+        separators -= cell.count_matches(f"{separator} ", literal=True)
+    is_lone = cell.starts_with(separator) | cell.contains(r"^\r?\n")
+    fits = separators == breaks * (width - 1)
     swallows = (breaks > 0) & (separators >= max(width - 1, 1)) & (is_lone | fits | (separator == "\t"))
-    found = cells.filter(pl.any_horizontal(swallows)).select(ROW).head(1).collect()
+    any_swallows = pl.concat_list(pl.exclude(ROW)).list.eval(swallows).list.any()
+    found = cells.filter(any_swallows).select(ROW).head(1).collect()
     if len(found):
-        raise InputError(f"A quote in row {found.item():,} makes one cell of the rows below it. {_REMEDY}")
+        raise InputError(
+            f"A quote in row {found.item():,} makes one cell of the rows below it. "
+            "Delete a stray quote. If it is one cell, save the table as xlsx."
+        )

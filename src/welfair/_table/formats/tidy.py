@@ -6,12 +6,14 @@ from dataclasses import replace
 import narwhals as nw
 import polars as pl
 
-from welfair._table.expressions.formula import Request, positions
+from welfair._spec.parts import Reading
+from welfair._table.expressions.formula import Request, parse, positions
 from welfair._table.formats import totals
 from welfair._table.ledger import LeftOut, Reason
 from welfair._table.source import ROW, Origin, Source, collect_polars, numbered, slot
 
-_REMARK = r": |\brows\b|^\W+$"
+_REMARK, _WORD = r": |\brows\b|^\W+$", r"\p{L}{3}"
+_CREDIT = r"(?i)^(sources?|notes?): "  # whose commas can spread it over several cells
 
 
 def needed(header: Sequence[str], requests: Sequence[Request]) -> list[str]:
@@ -37,7 +39,7 @@ def people_only(header: Sequence[str], origin: Origin, rows: pl.DataFrame, cells
         ROW,
         filled=len(header) - pl.col("cells").list.count_matches(""),
         repeat=pl.col("cells") == pl.lit(list(header)),
-        remark=pl.col("cells").list.max().str.contains(_REMARK),
+        text=pl.col("cells").list.join(""),
     )
     found = collect_polars(marks, origin.name)
     kinds: dict[Reason, pl.Series] = {
@@ -50,17 +52,33 @@ def people_only(header: Sequence[str], origin: Origin, rows: pl.DataFrame, cells
     return source
 
 
-def without_totals(source: Source, cells: pl.LazyFrame, *, may_be_labelled: bool = True) -> Source:
-    sums, doubts = totals.find(_kept(source, cells), source, may_be_labelled=may_be_labelled)
+def without_totals(
+    source: Source,
+    cells: pl.LazyFrame,
+    requests: Sequence[Request],
+    reading: Reading,
+    *,
+    may_be_labelled: bool = True,
+) -> Source:
+    if reading.keep_totals:
+        return source
+    formulas = [
+        parse(request, source.header) for request in requests if request.role in ("count", "selected")
+    ]
+    counts = [source.header.index(each.column) for each in formulas if each.is_column]
+    sums, doubts = totals.find(
+        _kept(source, cells), source, counts, reading.decimal, may_be_labelled=may_be_labelled
+    )
     return replace(_without(source, cells, "total", sums), doubts=doubts)
 
 
 def _footnotes(marks: pl.DataFrame, rows: int) -> pl.Series:
-    """Lone cells below the last fuller row, that follow an empty row or read like a remark."""
-    thin = marks.filter(pl.col("filled") <= 1)
+    """Lone cells below the last fuller row, that read like a remark or are words after an empty row."""
+    text = pl.col("text").str
+    thin = marks.filter((pl.col("filled") <= 1) | text.contains(_CREDIT))
     closing = thin.filter(pl.col(ROW) + pl.int_range(pl.len()).reverse() == rows, len(thin) < rows)
     after_gap = (pl.col("filled") == 0).cum_sum() > 0
-    return closing.filter(after_gap | pl.col("remark"), filled=1)[ROW]
+    return closing.filter(text.contains(_REMARK) | (after_gap & text.contains(_WORD)))[ROW]
 
 
 def _without(source: Source, cells: pl.LazyFrame, reason: Reason, numbers: pl.Series) -> Source:

@@ -1,7 +1,7 @@
 """Find totals rows. A word such as Total can be a person's answer, so a row goes only if its numbers add up."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,15 +11,17 @@ from welfair._base.arrays import Bools, Floats
 from welfair._table.expressions.formula import quoted
 from welfair._table.source import ROW, Doubt, Source, collect_polars, slot
 
-_WORDS = r"(?:sub-?|grand )?totals?|sum|summe|gesamt|totale"
-_HINTS = "all|both|combined|everyone|overall"
+_WORDS = r"(?:sub-?|grand )?totals?|sum|summe|(?:ins)?gesamt|totale"
+_HINTS = "all|alle|both|combined|everyone|overall"
 _BARE = rf"(?i)^\W*(?:{_WORDS})\W*$"
-_WORDED = rf"{_BARE}|^\W*(?:sub-?|grand )?total\W|\s(?:sub-?)?total\W*$"
-_LABEL = rf"{_WORDED}|^\W*(?:{_HINTS}|all \w+)\W*$"
+_WORDED = rf"{_BARE}|^\W*(?:sub-?|grand )?totals?\W|\s(?:sub-?)?total\W*$"
+_BARE_OR_HINT = rf"{_BARE}|^\W*(?:{_HINTS})\W*$"
+_ANY_LABEL = rf"{_WORDED}|^\W*(?:{_HINTS}|all .*)\W*$"
 _AVERAGE = r"(?i)^\W*(?:overall|average|mean)\W*$"  # a common answer, so it counts only in the first column
 _EXACT, _ROUGH = 1e-9, 0.1  # shares of a sum
 _MOST_MARGINS = 7  # times that a table of three keys counts everyone again
 _CHUNK = 1 << 22  # bytes
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 
 def is_like_total(label: str) -> bool:
@@ -27,12 +29,12 @@ def is_like_total(label: str) -> bool:
 
 
 def text(name: str) -> pl.Expr:
-    return pl.col(name).cast(pl.String).str.strip_chars().fill_null("")
+    return pl.col(name).cast(pl.String).str.strip_chars(" \t\r\n\xa0\ufeff").fill_null("")
 
 
 def may_be_labelled(content: bytes) -> bool:
     """Whether a text has one of the words anywhere. One search of it all is far quicker than one of each cell."""
-    words = rf"(?i-u)total|\b(?:sum|summe|gesamt|{_HINTS}|average|mean)\b"
+    words = rf"(?i-u)total|gesamt|\b(?:sum|summe|{_HINTS}|average|mean)\b"
 
     def search(rows: slice) -> bool:
         chunk = content[rows.start : rows.stop + len(" combined ")]
@@ -42,98 +44,118 @@ def may_be_labelled(content: bytes) -> bool:
 
 
 def find(
-    cells: pl.LazyFrame, source: Source, *, may_be_labelled: bool
+    cells: pl.LazyFrame, source: Source, counts: Sequence[int], decimal: str | None, *, may_be_labelled: bool
 ) -> tuple[pl.Series, tuple[Doubt, ...]]:
-    """The numbers of the rows that are totals, and the rows that may be. `cells` has ROW and every column."""
-    none, name = pl.Series(ROW, [], pl.get_index_type()), source.origin.name
-    rows = source.frame.to_native()
-    # A closing row of sums often has no label at all.
-    ends_unlabelled = slot(0) in rows.collect_schema() and not all(
-        collect_polars(rows.tail(1).select(text(slot(0))), name).to_series()
-    )
-    is_labelled = _has(_LABEL) | _is_average(cells)
-    if not (
-        ends_unlabelled or (may_be_labelled and len(collect_polars(cells.filter(is_labelled).head(1), name)))
-    ):
-        return none, ()
+    """The numbers of the rows that are totals, and the rows that may be. `cells` has ROW and every column.
+
+    `counts` are the columns that count people. If there are any, each must add up. Otherwise any one column may,
+    and a word such as All is only an answer.
+    """
+    name, label = source.origin.name, _ANY_LABEL if counts else _WORDED
+    labels = _labels(cells if may_be_labelled else cells.clear(), label, name)
+    ends_unlabelled = _ends_unlabelled(source)
+    if labels.is_empty() and not ends_unlabelled:
+        return labels[ROW], ()
 
     table = collect_polars(cells, name)
-    marks = table.select(
-        a=_has(_LABEL), b=_has(_WORDED), c=_has(_BARE), d=_is_average(cells), e=pl.col(ROW) < 0
+
+    def having(pattern: str) -> Bools:
+        return table[ROW].is_in(labels.filter(pl.col("cell").str.contains(pattern))[ROW].implode()).to_numpy()
+
+    labelled, worded, bare = having(label), having(_WORDED), having(_BARE)
+    plain, averages = having(_BARE_OR_HINT) & labelled, np.zeros(len(table), bool)
+    if table[slot(0)].dtype in _TEXT:
+        averages = table.select(text(slot(0)).str.contains(_AVERAGE)).to_series().to_numpy()
+    last, others = np.arange(len(table)) == len(table) - 1, ~averages | labelled
+    columns = [table[slot(at)] for at in counts or range(len(source.header))]
+    amounts = [each[others] for each in _amounts(columns, labelled | last, decimal)]
+
+    def adds_up(rows: Bools, within: float = _EXACT) -> bool:
+        enough: Callable[[Iterator[bool]], bool] = all if counts and within == _EXACT else any
+        fits = (
+            _is_sum(each, rows[others], within, stands_out=not counts or within > _EXACT) for each in amounts
+        )
+        return bool(amounts and rows.any() and (others & ~rows).sum() >= 2 and enough(fits))
+
+    candidates = [labelled, worded, plain, bare, labelled & last, last & ends_unlabelled]
+    sums = next(filter(adds_up, candidates), last & False)
+    doubtful = [each for each in (worded, plain) if 3 * each.sum() <= len(table) and adds_up(each, _ROUGH)][
+        :1
+    ]
+    doubtful += [each & last for each in (bare, averages) if each.sum() == 1 and len(table) > 2]
+    doubtful.append(averages & (sums.any() and averages.sum() == 1))
+    return table[ROW].filter(sums), tuple(_doubts(table, np.any(doubtful, axis=0) & ~sums, source.header))
+
+
+def _labels(cells: pl.LazyFrame, label: str, name: str) -> pl.DataFrame:
+    """Each `cell` that could label a total or an average, with its ROW."""
+    schema = cells.collect_schema()
+    texts = [pl.col(column).cast(pl.String) for column, kind in schema.items() if kind in _TEXT]
+    if not texts:
+        return pl.DataFrame(schema={ROW: schema[ROW], "cell": pl.String})
+    each = cells.select(ROW, cell=pl.concat_list(texts)).explode("cell")
+    return collect_polars(each.filter(pl.col("cell").str.contains(f"{label}|{_AVERAGE}")), name)
+
+
+def _ends_unlabelled(source: Source) -> bool:
+    """A closing row of sums often leaves empty the first column, which all the others fill."""
+    rows: pl.LazyFrame = source.frame.to_native()
+    if slot(0) not in rows.collect_schema() or not isinstance(rows.collect_schema()[slot(0)], _TEXT):
+        return False
+    blank = rows.select(text(slot(0)) == "")
+    name = source.origin.name
+    return bool(
+        collect_polars(blank.tail(1), name).to_series().any()
+        and collect_polars(blank.sum(), name).item() == 1
     )
-    labelled, worded, bare, averages, last = (mark.to_numpy(writable=True) for mark in marks)
-    last[-1] = True
-    candidates = [labelled, worded, bare, labelled & last, last & ends_unlabelled]
-    amounts = [each[~averages] for each in _amounts(table, labelled | last)]
-    sums = next((each for each in candidates if _adds_up(amounts, each[~averages], _EXACT)), last & False)
-
-    is_few = 3 * np.arange(len(table) + 1) <= len(table)
-    rough = (
-        each for each in (worded, bare) if is_few[each.sum()] and _adds_up(amounts, each[~averages], _ROUGH)
-    )
-    lone = [each & last for each in (bare, averages) if each.sum() == 1 and len(table) > 2]
-    beside_sums = averages & (sums.any() and averages.sum() == 1)
-    doubtful = np.any([next(rough, beside_sums), beside_sums, *lone], axis=0) & ~sums
-    return table[ROW].filter(sums), tuple(_doubts(table.filter(doubtful), source))
 
 
-def _has(pattern: str) -> pl.Expr:
-    texts = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
-    return pl.any_horizontal(pl.col(ROW) < 0, texts.str.contains(pattern)).fill_null(False)
-
-
-def _is_average(cells: pl.LazyFrame) -> pl.Expr:
-    is_text = cells.collect_schema()[slot(0)] == pl.String
-    return text(slot(0)).str.contains(_AVERAGE) if is_text else pl.col(ROW) < 0
-
-
-def _amounts(table: pl.DataFrame, marked: Bools) -> Iterator[Floats]:
+def _amounts(columns: Sequence[pl.Series], marked: Bools, decimal: str | None) -> Iterator[Floats]:
     """Each column that has a number in a marked row, whatever its currency sign and separators."""
-    for column in table.drop(ROW):
-        if column.dtype == pl.String and column.filter(marked).str.contains(r"^\W*\d").any():
-            plain = column.cast(pl.Float64, strict=False)
-            if plain.null_count() > column.null_count():
-                plain = column.str.replace_all(r"[\s,'\p{Sc}]", "").cast(pl.Float64, strict=False)
-        elif column.dtype.is_numeric():
-            plain = column.cast(pl.Float64)
+    grouping = r"[\s'\p{Sc}.]" if decimal == "," else r"[\s'\p{Sc},]"
+    for column in columns:
+        if column.dtype.is_numeric():
+            numbers = column.cast(pl.Float64)
+        elif column.dtype == pl.String and column.filter(marked).str.contains(r"^\W*\d").any():
+            numbers = (
+                column.str.replace_all(grouping, "").str.replace(",", ".").cast(pl.Float64, strict=False)
+            )
         else:
             continue
-        yield np.nan_to_num(plain.to_numpy(), posinf=0, neginf=0)
+        yield np.nan_to_num(numbers.to_numpy(), posinf=0, neginf=0)
 
 
-def _adds_up(amounts: list[Floats], rows: Bools, within: float) -> bool:
-    """Whether in some column these rows all have a figure, one of them the largest, and sum the others.
+def _is_sum(column: Floats, rows: Bools, within: float, *, stands_out: bool) -> bool:
+    """Whether these rows sum the others. To stand out, they all have a figure, and one has the largest.
 
     Each may sum the rows since the one before it, or up to the next, or all of them. Or together they may count
     everyone a whole number of times, as the margins of a table do.
     """
-    if not rows.any() or (~rows).sum() < 2:
+    claimed = column[rows]
+    if stands_out and not (claimed.all() and np.abs(claimed).max() > np.abs(column[~rows]).max()):
         return False
-    for column in amounts:
-        claimed = column[rows]
-        if not claimed.all() or np.abs(claimed).max() <= np.abs(column[~rows]).max():
+    running = np.cumsum(np.where(rows, 0, column))
+    stretches, everything = np.diff(running[rows], prepend=0, append=running[-1]), running[-1]
+    sums = [stretches[:-1], stretches[1:], np.full(len(claimed), everything)]
+    margins = everything * np.arange(1, _MOST_MARGINS + 1)
+    each = np.isclose(claimed, sums, within, 0).any(axis=0).all()
+    return bool(each or np.isclose(claimed.sum(), margins, within, 0).any())
+
+
+def _doubts(table: pl.DataFrame, doubtful: Bools, header: Sequence[str]) -> Iterator[Doubt]:
+    rows = table.filter(doubtful)
+    for position, title in enumerate(header if len(rows) else ()):
+        name = slot(position)
+        if rows[name].dtype not in _TEXT:
             continue
-        running = np.cumsum(np.where(rows, 0, column))
-        stretches, everything = np.diff(running[rows], prepend=0, append=running[-1]), running[-1]
-        sums = [stretches[:-1], stretches[1:], np.full(len(claimed), everything)]
-        margins = everything * np.arange(1, _MOST_MARGINS + 1)
-        if (
-            np.isclose(claimed, sums, within, 0).any(axis=0).all()
-            or np.isclose(claimed.sum(), margins, within, 0).any()
-        ):
-            return True
-    return False
-
-
-def _doubts(rows: pl.DataFrame, source: Source) -> Iterator[Doubt]:
-    for position, title in enumerate(source.header if len(rows) else ()):
-        if rows[slot(position)].dtype in (pl.String, pl.Categorical, pl.Enum):
-            labels = rows.select(ROW, label=text(slot(position)))
-            labels = labels.filter(pl.col("label").str.contains(f"{_WORDED}|{_AVERAGE}"))
-            if len(labels):
-                yield Doubt(
-                    labels[ROW].to_list(), _without(quoted(title), labels["label"].unique().sort().to_list())
-                )
+        labels = rows[name].cast(pl.String).str.strip_chars()
+        is_label = labels.str.contains(f"{_ANY_LABEL}|{_AVERAGE}")
+        if is_label.any():
+            has_blanks = table.select((text(name) == "").any()).item()  # whose people the rule must keep
+            column = f"coalesce({quoted(title)}, '')" if has_blanks else quoted(title)
+            yield Doubt(
+                rows[ROW].filter(is_label).to_list(), _without(column, sorted(set(labels.filter(is_label))))
+            )
 
 
 def _without(column: str, labels: list[str]) -> str:

@@ -44,14 +44,13 @@ def open_workbook(content: bytes, origin: Origin, requests: Sequence[Request], r
             "spreadsheet program and save it."
         )
     amounts = [request for request in requests if request.role in _AMOUNTS]
-    _fill_merged(sheet, start, positions(header, amounts) if amounts else ())
+    _refuse_merged(sheet, start, positions(header, amounts) if amounts else ())
 
     body = sheet.rows[start:]
     columns = {slot(at): _column(title, [row[at] for row in body]) for at, title in enumerate(header)}
     cells = pl.DataFrame(columns).with_row_index(ROW, 1)
     source = tidy.people_only(header, origin, cells.select(ROW, *tidy.needed(header, requests)), cells.lazy())
-    if not reading.keep_totals:
-        source = tidy.without_totals(source, cells.lazy())
+    source = tidy.without_totals(source, cells.lazy(), requests, reading)
     sample = [cell for row in body[:HEADER_WITHIN] for cell in row if isinstance(cell, str)]
     return replace(
         source,
@@ -78,7 +77,9 @@ def _sheets(content: bytes, origin: Origin, wanted: str | None) -> dict[str, _Sh
             xml.check_area()
             sheet = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
             rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
-            sheets[name] = _Sheet(rows, () if is_open_document else sheet.merged_cell_ranges or (), xml)
+            sheets[name] = _fill_merged(
+                _Sheet(rows, () if is_open_document else sheet.merged_cell_ranges or (), xml)
+            )
     except CalamineError as error:
         raise unreadable(origin.name, error) from error
     return sheets
@@ -107,17 +108,22 @@ def _header(
     return name, start, header
 
 
-def _fill_merged(sheet: _Sheet, start: int, amounts: Sequence[int]) -> None:
-    """A cell that spans rows belongs to each of them."""
+def _fill_merged(sheet: _Sheet) -> _Sheet:
+    """A cell that spans rows belongs to each of them, unless it is as wide as the sheet, like a title."""
+    for (top, left), (bottom, right) in sheet.merged:
+        if top < min(bottom, len(sheet.rows)) and right - left + 1 < len(sheet.rows[top]):
+            for row in sheet.rows[top : bottom + 1]:
+                row[left : right + 1] = [sheet.rows[top][left] for _ in row[left : right + 1]]
+    return sheet
+
+
+def _refuse_merged(sheet: _Sheet, start: int, amounts: Sequence[int]) -> None:
     for (top, column), (bottom, _) in sheet.merged:
-        if start <= top < len(sheet.rows) and column < len(sheet.rows[top]) and top < bottom:
-            if column in amounts:
-                raise InputError(
-                    f"A number of people or a cost in row {top - start + 1:,} is merged over several rows. Unmerge "
-                    "it, and give each row its own."
-                )
-            for row in sheet.rows[top + 1 : bottom + 1]:
-                row[column] = sheet.rows[top][column]
+        if start <= top < bottom and column in amounts:
+            raise InputError(
+                f"A number of people or a cost in row {top - start + 1:,} is merged over several rows. Unmerge it, "
+                "and give each row its own."
+            )
 
 
 def _column(title: str, cells: list[Any]) -> pl.Series:
