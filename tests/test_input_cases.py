@@ -363,6 +363,8 @@ def test_limits(saved, tmp_path):
     }.items():
         with pytest.raises(wf.InputError, match=said):
             rates(path)
+    with pytest.raises(wf.InputError, match="under 1e-100"):
+        rates(HIRES, weight="1e-300")
     assert rates(saved(f"note,sex,hired\n{'x' * 200_000},F,1\n")) == [("F", 1, 1)]
 
 
@@ -416,7 +418,7 @@ def test_in_a_table_of_counts_both_counts_must_add_up(saved, rows, people):
     [
         ",sex,hired,x\n,F,1,1\n,M,0,0\n,F,0,1\n,M,1,2",
         "id,sex,hired,speaks\n1,F,1,en\n0,F,1,en\n2,M,0,fr\n3,F,1,Both",
-        "sex,hired\nF,1\nM,0\n,\n,1\n,0",
+        "sex,hired\nF,1\nF,0\n,\n,1\n,0",
         'sex,hired,note\nF,1,"\nGood, keen, on time"\nM,0,x\nF,1,"a, b\nc, d\ne, f, g"\nM,0,x',
     ],
 )

@@ -32,7 +32,7 @@ def test_the_ledger_is_what_was_written(saved, seed):
         "zero_count": "p,M,30,0,1",
         "no_decision": "p,M,30,4,",
     }
-    written = ["used", "used", *draw.choices(list(kinds), k=draw.randrange(40))]
+    written = ["used", "used", *draw.choices(list(kinds), k=draw.randrange(40)), "used"]
     lines = [kinds[kind] for kind in written]
     if seed % 2:
         people = sum(int(line.split(",")[3]) for line in lines if line.startswith("p"))

@@ -127,6 +127,8 @@ def _check_sizes(table: Table) -> Sequence[Note]:
     if "weight" in table:
         remedy = "Give each person a weight of 0 or more."
         table.require("weight", column("weight").is_between(0, LARGEST), "is missing or negative", remedy)
+        is_usable = (column("weight") == 0) | (column("weight") >= 1 / LARGEST)  # so that its square is not 0
+        table.require("weight", is_usable, "is under 1e-100", "Multiply every weight by the same factor.")
     return _check_selected(table) if "selected" in table else ()
 
 

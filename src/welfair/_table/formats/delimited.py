@@ -26,6 +26,8 @@ _HEAD = 1 << 21  # bytes, within which the header must end
 
 def open_delimited(text: Text, origin: Origin, requests: Sequence[Request], reading: Reading) -> Source:
     content = text.content if b"\n" in text.content else text.content.replace(b"\r", b"\n")
+    if content.endswith((b"\n\n", b"\n\r\n")):  # blank lines at the end are no rows
+        content = content.rstrip(b"\r\n")
     if content.count(0, 0, 40) > 10:  # UTF-16 can pass for UTF-8 that is full of zero bytes
         raise not_text(origin, reading.encoding)
     lines = [

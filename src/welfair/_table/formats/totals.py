@@ -1,7 +1,7 @@
 """Find totals rows. A word such as Total can be a person's answer, so a row goes only if its numbers add up."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -71,11 +71,11 @@ def find(
     amounts = [each[others] for each in _amounts(columns, labelled | last, decimal)]
 
     def adds_up(rows: Bools, within: float = _EXACT) -> bool:
-        enough: Callable[[Iterator[bool]], bool] = all if counts and within == _EXACT else any
-        fits = (
-            _is_sum(each, rows[others], within, stands_out=not counts or within > _EXACT) for each in amounts
-        )
-        return bool(amounts and rows.any() and (others & ~rows).sum() >= 2 and enough(fits))
+        is_exact_count = bool(counts) and within == _EXACT
+        tested = amounts[:1] if counts and not is_exact_count else amounts
+        fits = (_is_sum(each, rows[others], within, stands_out=not is_exact_count) for each in tested)
+        is_possible = amounts and rows.any() and (others & ~rows).sum() >= 2
+        return bool(is_possible and (all(fits) if counts else any(fits)))
 
     candidates = [labelled, worded, plain, bare, labelled & last, last & ends_unlabelled]
     sums = next(filter(adds_up, candidates), last & False)
