@@ -87,9 +87,8 @@ class Standards:
         `selected` takes the place of the decisions, where there are none.
         """
         people = groups.weights.people
-        rates = (groups.weights.selected if selected is None else selected) / np.where(
-            people > 0, people, np.inf
-        )
+        selected = groups.weights.selected if selected is None else selected
+        rates = np.round(selected / np.where(people > 0, people, np.inf), 12)  # so that rounding breaks no tie
         large = groups.large(self.min_group)
 
         def standing(at: int) -> tuple[bool, int, bool, float, float]:

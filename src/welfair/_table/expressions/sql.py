@@ -125,9 +125,12 @@ class Translator:
             raise self._unsupported(node)
         operands = [self.number(operand) for operand in node.iter_expressions()]
         try:
-            return OPERATIONS[node.key](*operands)
+            value = OPERATIONS[node.key](*operands)
         except TypeError:  # such as log(x), whose base differs from one SQL to the next
             raise self._unsupported(node) from None
+        # A benefit's sign decides whether selection helps, so a difference in it is a comparison of gain and loss.
+        is_compared = self.request.role == "benefit" and isinstance(node, exp.Add | exp.Sub)
+        return beyond_rounding(value, operands) if is_compared else value
 
     def _text(self, node: exp.Expr) -> nw.Expr:
         node = _bare(node)

@@ -62,9 +62,8 @@ def without_totals(
 ) -> Source:
     if reading.keep_totals:
         return source
-    formulas = [
-        parse(request, source.header) for request in requests if request.role in ("count", "selected")
-    ]
+    by_role = {request.role: request for request in requests}
+    formulas = [parse(by_role[role], source.header) for role in ("count", "selected") if role in by_role]
     counts = [source.header.index(each.column) for each in formulas if each.is_column]
     sums, doubts = totals.find(
         _kept(source, cells), source, counts, reading.decimal, may_be_labelled=may_be_labelled

@@ -48,7 +48,7 @@ def find(
 ) -> tuple[pl.Series, tuple[Doubt, ...]]:
     """The numbers of the rows that are totals, and the rows that may be. `cells` has ROW and every column.
 
-    `counts` are the columns that count people. If there are any, each must add up. Otherwise any one column may,
+    `counts` are the columns of people and of the selected. If there are any, each must add up. Otherwise any one column may,
     and a word such as All is only an answer.
     """
     name, label = source.origin.name, _ANY_LABEL if counts else _WORDED
