@@ -180,6 +180,7 @@ def beyond_alpha(folder):
 
 
 def commands(folder):
+    python("-m", "compileall", "-q", Path(wf.__file__).parent)  # as pip does for the peers, and for users
     population = wf.scenario(1)
     under("One solve of the paper's model", timed(lambda: population.solve("60%", 1), 50)[0], 0.002)
     under(

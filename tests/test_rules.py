@@ -153,7 +153,9 @@ def test_pandas_bands_periods_and_named_indexes():
     assert wf.select(frame, benefit="d", baseline=1, capacity=1).table.index.to_list() == list("wxyz")
 
 
-@pytest.mark.parametrize("terms", [{"benefit": "8600 * (0.8 * p - 0.3)"}, {"score": "p", "gain": 0.5, "loss": 0.3}])
+@pytest.mark.parametrize(
+    "terms", [{"benefit": "8600 * (0.8 * p - 0.3)"}, {"score": "p", "gain": 0.5, "loss": 0.3}]
+)
 def test_an_expected_gain_that_equals_the_expected_loss_is_no_benefit(terms):
     chosen = wf.select({"p": [0.375, 0.5]}, **terms, baseline=1e4, capacity=2)
     assert chosen.selected.tolist() == [False, True]

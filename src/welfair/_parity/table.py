@@ -88,7 +88,9 @@ class Standards:
         """
         people = groups.weights.people
         selected = groups.weights.selected if selected is None else selected
-        rates = np.round(selected / np.where(people > 0, people, np.inf), 12)  # so that rounding breaks no tie
+        rates = np.round(
+            selected / np.where(people > 0, people, np.inf), 12
+        )  # so that rounding breaks no tie
         large = groups.large(self.min_group)
 
         def standing(at: int) -> tuple[bool, int, bool, float, float]:

@@ -53,8 +53,12 @@ class MemoryEngine(Engine):
         texts = [name for name in names if schema[name] == pl.String]
         if not texts:
             return frame
-        rows = rows.with_columns(pl.col(name).cast(pl.Categorical(pl.Categories.random())) for name in texts)
-        return nw.from_native(self.collect(nw.from_native(rows)).lazy())
+        # Only the text is streamed, so that the other columns stay whole and reach NumPy without a copy.
+        held = collect_polars(rows, self.source.origin.name, streaming=False)
+        codes = held.lazy().select(
+            pl.col(name).cast(pl.Categorical(pl.Categories.random())) for name in texts
+        )
+        return nw.from_native(held.with_columns(self.collect(nw.from_native(codes)).rechunk()).lazy())
 
     def recoded(self, frame: Frame, name: str, codes: Mapping[Any, float], default: float) -> Frame:
         rows: pl.LazyFrame = frame.to_native()

@@ -169,7 +169,7 @@ class ArraySelector(Selector):
             near = boxes.people(band.boxes)
             return read(function, band, near, band.ranking.cut(near, band.places))
 
-        # Guessing works on short arrays, for which threads would only contend for the interpreter.
+        # Guessing works on short arrays, for which threads would contend for the interpreter, so it stays in this one.
         return threads.each(
-            select, [(each, boxes.grid.likely_band(each, places, side)) for each in functions]
+            select, ((each, boxes.grid.likely_band(each, places, side)) for each in functions)
         )
