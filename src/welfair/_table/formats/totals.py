@@ -48,8 +48,8 @@ def find(
 ) -> tuple[pl.Series, tuple[Doubt, ...]]:
     """The numbers of the rows that are totals, and the rows that may be. `cells` has ROW and every column.
 
-    `counts` are the columns of people and of the selected. If there are any, each must add up. Otherwise any one column may,
-    and a word such as All is only an answer.
+    `counts` are the columns of people and of the selected. If there are any, each must add up. Otherwise any one
+    column may, and a word such as All is only an answer.
     """
     name, label = source.origin.name, _ANY_LABEL if counts else _WORDED
     labels = _labels(cells if may_be_labelled else cells.clear(), label, name)
