@@ -64,10 +64,7 @@ def test_a_total_that_does_not_add_up_gets_a_rule_to_paste(table, name):
     data = table(
         {name: ["A", "B", "C", "Total"], "applied": [1240, 860, 45, 2150], "offers": [310, 130, 5, 450]}
     )
-    if table.kind in ("duckdb", "spark"):
-        assert "counted twice" in wf.audit(data, **COUNTS | {"group": name}).notes[0]
-        return
-    with pytest.raises(wf.InputError, match="Row 4 is labelled like a total") as refusal:
+    with pytest.raises(wf.InputError, match="like a total") as refusal:
         wf.audit(data, **COUNTS | {"group": name})
     rule = ast.literal_eval(re.search("where=(.*)[.] If", str(refusal.value))[1])
     assert wf.audit(data, **COUNTS | {"group": name}, where=rule).people == 2145
@@ -442,3 +439,12 @@ def test_a_code_for_a_missing_date_and_a_choice_among_text_columns():
         ("M", 1, 1),
     ]
     assert rates(people, "b", "t=2025-03-01") == [("F", 1, 3)]
+
+
+def test_a_totals_row_among_people_is_never_a_group(table):
+    people = table({"sex": ["F", "M", "M", "Total"], "score": [3, 4, 5, 12]})
+    if table.kind in ("csv", "xlsx"):
+        assert rates(people, decision="score > 3") == [("F", 0, 1), ("M", 2, 2)]
+    else:
+        with pytest.raises(wf.InputError, match="sex != 'Total'"):
+            rates(people, decision="score > 3")

@@ -1,6 +1,6 @@
 """From a source and a spec to a checked table. Every verb's table is made here, in the same way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,7 +14,8 @@ from welfair._table import accounting
 from welfair._table.backend import Backend
 from welfair._table.expressions import rules
 from welfair._table.expressions.columns import Columns
-from welfair._table.expressions.formula import Formula, Request, resolve
+from welfair._table.expressions.formula import Request, resolve
+from welfair._table.formats.totals import doubted
 from welfair._table.ledger import LeftOut
 from welfair._table.source import ROW, Frame
 from welfair._table.table import Key, Table, column, prepared
@@ -48,7 +49,17 @@ def prepare(backend: Backend, spec: TableSpec) -> Table:
     if len({key.title for key in groups}) < len(groups):
         raise InputError(f"The same {arg('group')} is given twice. Give each once.")
     columns = Columns(backend, spec)
-    table = Table(backend, source.frame, formulas, groups, strata, spec.unknown or (), (), source.left_out)
+    table = Table(
+        backend,
+        source.frame,
+        formulas,
+        groups,
+        strata,
+        spec.unknown or (),
+        (),
+        source.left_out,
+        spec.keep_totals,
+    )
 
     def add(*roles: str) -> Table:
         for role in filter(formulas.__contains__, roles):
@@ -63,7 +74,7 @@ def prepare(backend: Backend, spec: TableSpec) -> Table:
             columns.add(prepared("where"), rules.rule(columns, formulas["where"]))
         others = columns.set_aside(~column("where").fill_null(False))
         table = replace(table, outside=others.frame).leaving_out(_outside_where(table, others))
-    _refuse_doubtful_totals(backend, columns.frame, formulas)
+    _refuse_doubtful_totals(backend, columns.frame, spec.where)
     for key in (*groups, *strata):
         with concerning(key.formula.request.role):
             columns.add(prepared(key.role), rules.category(columns, key.formula))
@@ -104,18 +115,12 @@ def _outside_where(table: Table, others: Columns) -> list[LeftOut]:
     return accounting.left_out(outside, reason, countable=bool(counted) or "count" not in table)
 
 
-def _refuse_doubtful_totals(backend: Backend, kept: Frame, formulas: Mapping[str, Formula]) -> None:
+def _refuse_doubtful_totals(backend: Backend, kept: Frame, where: str | None) -> None:
     for doubt in backend.source.doubts:
         _, first = backend.locate(kept.filter(nw.col(ROW).is_in(doubt.rows)))
         if first:
-            rule = (
-                f"({formulas['where'].request.text}) AND {doubt.without}"
-                if "where" in formulas
-                else doubt.without
-            )
-            raise InputError(
-                f"Row {first:,} is labelled like a total, but does not add up. To leave it out, give "
-                f"{arg('where', rule)}. If it stands for people, add {arg('keep_totals', True)}."
+            raise doubted(
+                f"Row {first:,} is labelled like a total, but does not add up", doubt.without, where
             )
 
 

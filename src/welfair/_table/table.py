@@ -54,6 +54,7 @@ class Table:
     unknown: tuple[str, ...]  # labels that mean no group
     notes: tuple[Note, ...]
     left_out: tuple[LeftOut, ...]
+    keep_totals: bool
     outside: Frame | None = None  # the rows that `where` leaves out
     utilities: Utilities | None = None
 

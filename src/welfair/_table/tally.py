@@ -16,6 +16,7 @@ from welfair._base.notes import Note
 from welfair._base.words import suggestion
 from welfair._parity.tally import UNKNOWN, Groups, Tally, Totals, block, too_many_groups
 from welfair._table.cells import fold
+from welfair._table.formats.totals import doubted, is_bare_total, rule_without
 from welfair._table.groups import Naming, name_groups
 from welfair._table.source import ROW
 from welfair._table.table import Key, Table, column, prepared
@@ -66,6 +67,7 @@ def tally(table: Table, keys: Sequence[Key] | None = None, decision: nw.Expr | N
     totals = _totals(table, keys, decision)
     for key in keys:
         _refuse_outline(table, key, totals)
+        _refuse_lone_total(table, key, totals)
     namings = [name_groups(key.title, _people_by_value(totals, key), table.unknown) for key in keys]
     codes = [
         [naming.codes.get(value, UNKNOWN) for value in totals[prepared(key.role)].to_list()]
@@ -137,6 +139,25 @@ def _refuse_outline(table: Table, key: Key, totals: pl.DataFrame) -> None:
             f"down. If those people's group is not known, write Unknown and add {arg('unknown', 'Unknown')}.",
             "group",
         )
+
+
+def _refuse_lone_total(table: Table, key: Key, totals: pl.DataFrame) -> None:
+    """A group called Total with a single row is hardly one, even where the rows were not added up to check."""
+    values = totals[prepared(key.role)]
+    if (
+        table.keep_totals
+        or not key.formula.is_column
+        or values.dtype.is_numeric()
+        or totals["rows"].sum() < 3
+    ):
+        return
+    for label in filter(is_bare_total, values.unique(maintain_order=True)):
+        if totals["rows"].filter(values == label).sum() == 1:
+            without = rule_without(key.formula.column, [label.strip()], has_blanks=values.has_nulls())
+            where = table.text("where") if "where" in table else None
+            raise doubted(
+                f'One row has "{label}" for its {key.title}, and looks like a total', without, where
+            )
 
 
 def _terms(table: Table, people: nw.Expr, prefix: str) -> dict[str, nw.Expr]:

@@ -29,7 +29,7 @@ def ledger(rows: Rows) -> str:
 
 def _left_out(part: LeftOut) -> str:
     people = f" ({persons(part.people)})" if part.people and part.people != part.rows else ""
-    place = "" if part.first is None else f", {'at' if part.rows == 1 else 'from'} row {part.first:,}"
+    place = "" if part.first is None else f", {'at' if part.rows == 1 else 'first at'} row {part.first:,}"
     text = f"Left out {_REASONS[part.reason]}: {counted(part.rows, 'row')}{people}{place}"
     for (by,), groups in groupby(part.groups or (), lambda each: each.by):
         largest = sorted(groups, key=lambda each: -each.people)

@@ -8,6 +8,8 @@ import polars as pl
 
 from welfair._base import threads
 from welfair._base.arrays import Bools, Floats
+from welfair._base.errors import InputError
+from welfair._base.mentions import arg
 from welfair._table.expressions.formula import quoted
 from welfair._table.source import ROW, Doubt, Source, collect_polars, slot
 
@@ -26,6 +28,25 @@ _TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 def is_like_total(label: str) -> bool:
     return bool(re.fullmatch(rf"(?i){_WORDS}|all|everyone|overall", label))
+
+
+def is_bare_total(label: object) -> bool:
+    return bool(re.fullmatch(_BARE, str(label)))
+
+
+def doubted(what: str, without: str, where: str | None) -> InputError:
+    """`without` is the rule that leaves it out, which joins the user's own `where`."""
+    rule = f"({where}) AND {without}" if where else without
+    return InputError(
+        f"{what}. To leave it out, give {arg('where', rule)}. If it stands for people, add {arg('keep_totals', True)}."
+    )
+
+
+def rule_without(title: str, labels: Sequence[str], *, has_blanks: bool) -> str:
+    """It keeps the people whose cell is blank."""
+    column = f"coalesce({quoted(title)}, '')" if has_blanks else quoted(title)
+    literals = ["'" + label.replace("'", "''") + "'" for label in labels]
+    return f"{column} != {literals[0]}" if len(labels) == 1 else f"{column} NOT IN ({', '.join(literals)})"
 
 
 def text(name: str) -> pl.Expr:
@@ -151,13 +172,6 @@ def _doubts(table: pl.DataFrame, doubtful: Bools, header: Sequence[str]) -> Iter
         labels = rows[name].cast(pl.String).str.strip_chars()
         is_label = labels.str.contains(f"{_ANY_LABEL}|{_AVERAGE}")
         if is_label.any():
-            has_blanks = table.select((text(name) == "").any()).item()  # whose people the rule must keep
-            column = f"coalesce({quoted(title)}, '')" if has_blanks else quoted(title)
-            yield Doubt(
-                rows[ROW].filter(is_label).to_list(), _without(column, sorted(set(labels.filter(is_label))))
-            )
-
-
-def _without(column: str, labels: list[str]) -> str:
-    literals = ["'" + label.replace("'", "''") + "'" for label in labels]
-    return f"{column} != {literals[0]}" if len(labels) == 1 else f"{column} NOT IN ({', '.join(literals)})"
+            has_blanks = table.select((text(name) == "").any()).item()
+            without = rule_without(title, sorted(set(labels.filter(is_label))), has_blanks=has_blanks)
+            yield Doubt(rows[ROW].filter(is_label).to_list(), without)
