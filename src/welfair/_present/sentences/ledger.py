@@ -12,7 +12,7 @@ _REASONS: dict[Reason, str] = {
     "footnote": "as a footnote",
     "total": "as totals, which add up",
     "where_false": "by --where",
-    "where_unknown": "because a cell that --where needs is missing",
+    "where_unknown": "because a value that --where needs is missing",
     "zero_count": "for a count of 0",
     "zero_weight": "for a weight of 0",
     "no_decision": "for having no decision",
