@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, get_args
+from typing import get_args
 
 import narwhals as nw
 import polars as pl
 
 from welfair._parity.counts import whole
-from welfair._table.groups import name_groups
+from welfair._table.groups import name_groups, people_by_value
 from welfair._table.ledger import GroupCount, LeftOut, Reason
 from welfair._table.source import ROW
 from welfair._table.table import Key, Table, column, prepared
@@ -46,9 +46,7 @@ def left_out(table: Table, reason: nw.Expr, *, countable: bool = True) -> list[L
 
 
 def _by_group(totals: pl.DataFrame, key: Key, unknown: Sequence[str]) -> Iterator[GroupCount]:
-    by_value: Counter[Any] = Counter()
-    for value, people in totals.select(prepared(key.role), prepared("people")).iter_rows():
-        by_value[value] += people or 0
+    by_value = people_by_value(totals.select(prepared(key.role), prepared("people")).iter_rows())
     naming = name_groups(key.title, by_value, unknown)
     by_label: Counter[str | None] = Counter(dict.fromkeys(naming.grouping.labels, 0))
     for value, people in by_value.items():

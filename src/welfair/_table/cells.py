@@ -33,6 +33,11 @@ def fold(text: str) -> str:
     return re.sub(r"(?<=\d)\.0*$|(?<=\w)\.$", "", folded) if "." in folded else folded
 
 
+def stripped(name: str) -> pl.Expr:
+    """A column as text without its outer spaces, and empty where it is missing."""
+    return pl.col(name).cast(pl.String).str.strip_chars(" \t\r\n\xa0\ufeff").fill_null("")
+
+
 def as_number(text: str) -> float | None:
     """The value of a plain number that a float can hold exactly enough to compare."""
     plain = re.fullmatch(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)(e[+-]?\d+)?", text.strip().lower())

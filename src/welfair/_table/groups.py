@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,14 @@ class Naming:
     codes: Mapping[Any, int]  # for each raw value that names a group
     seen: frozenset[str]  # every folded spelling
     notes: tuple[Note, ...]
+
+
+def people_by_value(totals: Iterable[tuple[Any, Any]]) -> Counter[Any]:
+    """From rows of a raw value and a number of people, which may be missing."""
+    people: Counter[Any] = Counter()
+    for value, size in totals:
+        people[value] += size or 0
+    return people
 
 
 def name_groups(name: str, people: Mapping[Any, float], unknown: Collection[str]) -> Naming:

@@ -55,10 +55,10 @@ def prepare(backend: Backend, spec: TableSpec) -> Table:
         formulas,
         groups,
         strata,
-        spec.unknown or (),
-        (),
-        source.left_out,
-        spec.keep_totals,
+        unknown=spec.unknown or (),
+        notes=(),
+        left_out=source.left_out,
+        keep_totals=spec.keep_totals,
     )
 
     def add(*roles: str) -> Table:
@@ -91,9 +91,8 @@ def prepare(backend: Backend, spec: TableSpec) -> Table:
         table.require("cost", column("cost").is_between(0, LARGEST), "is missing or negative", remedy)
     if not spec.has_utilities:
         return table
-    keys = [
-        prepared(key.role) for key in (*groups, *strata)
-    ]  # each is read to tally, and again for the blocks
+    # Each key is read to tally, and again for the blocks.
+    keys = [prepared(key.role) for key in (*groups, *strata)]
     return with_utilities(replace(table, frame=backend.encoded(table.frame, keys)), spec.calibrate)
 
 

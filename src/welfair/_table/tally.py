@@ -1,9 +1,7 @@
 """Count a table's people in one pass. Names are cleaned afterwards, on the small table of totals."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import narwhals as nw
 import numpy as np
@@ -17,7 +15,7 @@ from welfair._base.words import suggestion
 from welfair._parity.tally import UNKNOWN, Groups, Tally, Totals, block, too_many_groups
 from welfair._table.cells import fold
 from welfair._table.formats.totals import doubted, is_bare_total, rule_without
-from welfair._table.groups import Naming, name_groups
+from welfair._table.groups import Naming, name_groups, people_by_value
 from welfair._table.source import ROW
 from welfair._table.table import Key, Table, column, prepared
 
@@ -68,7 +66,8 @@ def tally(table: Table, keys: Sequence[Key] | None = None, decision: nw.Expr | N
     for key in keys:
         _refuse_outline(table, key, totals)
         _refuse_lone_total(table, key, totals)
-    namings = [name_groups(key.title, _people_by_value(totals, key), table.unknown) for key in keys]
+    sizes = (people_by_value(totals.select(prepared(key.role), "people").iter_rows()) for key in keys)
+    namings = [name_groups(key.title, people, table.unknown) for key, people in zip(keys, sizes)]
     codes = [
         [naming.codes.get(value, UNKNOWN) for value in totals[prepared(key.role)].to_list()]
         for key, naming in zip(keys, namings)
@@ -170,13 +169,6 @@ def _terms(table: Table, people: nw.Expr, prefix: str) -> dict[str, nw.Expr]:
 def _floats(totals: pl.DataFrame, name: str) -> Floats:
     """Without survey weights, everyone's is 1."""
     return totals[name if name in totals else "people"].cast(pl.Float64).to_numpy()
-
-
-def _people_by_value(totals: pl.DataFrame, key: Key) -> Counter[Any]:
-    people: Counter[Any] = Counter()
-    for value, size in totals.select(prepared(key.role), "people").iter_rows():
-        people[value] += size
-    return people
 
 
 def _unmatched(unknown: Sequence[str], namings: Sequence[Naming]) -> Iterator[Note]:

@@ -12,7 +12,7 @@ import polars as pl
 from welfair._base.errors import InputError
 from welfair._base.mentions import arg
 from welfair._spec.parts import Reading
-from welfair._table.cells import has_decimal_commas, has_unclear_points
+from welfair._table.cells import has_decimal_commas, has_unclear_points, stripped
 from welfair._table.expressions.formula import Request
 from welfair._table.formats import quotes, tidy, totals
 from welfair._table.formats.header import HEADER_WITHIN, check_width, find_header, named_header
@@ -38,9 +38,8 @@ def open_delimited(text: Text, origin: Origin, requests: Sequence[Request], read
     rows, cells = _body(content, separator, skip, header, requests)
 
     source = tidy.people_only(header, origin, rows, cells)
-    source = tidy.without_totals(
-        source, cells, requests, reading, may_be_labelled=totals.may_be_labelled(content)
-    )
+    may_be_labelled = not reading.keep_totals and totals.may_be_labelled(content)
+    source = tidy.without_totals(source, cells, requests, reading, may_be_labelled=may_be_labelled)
     sample = [cell for _, row in _records(lines[skip:], separator) for cell in row]
     decimal_comma = reading.decimal == "," if reading.decimal else has_decimal_commas(sample)
     return replace(
@@ -109,7 +108,7 @@ def _body(
             truncate_ragged_lines=True,
             raise_if_empty=False,
         ).with_row_index(ROW, 1)
-        is_long = pl.any_horizontal(totals.text(name) != "" for name in spare)
+        is_long = pl.any_horizontal(stripped(name) != "" for name in spare)
         rows = cells.select(ROW, is_long.alias("long"), *needed).collect()
         if has_quotes and len(rows) < text.count(b"\n") + (not text.endswith(b"\n")) - skip:
             quotes.refuse_swallowed_rows(cells, width, separator, is_spaced=is_spaced)
@@ -133,10 +132,7 @@ def _body(
 def _refuse_short_rows(cells: pl.LazyFrame, width: int) -> None:
     """Spaces cannot show which cell is the empty one."""
     short = (
-        cells.filter(totals.text(slot(0)) != "", totals.text(slot(width - 1)) == "")
-        .select(ROW)
-        .head(1)
-        .collect()
+        cells.filter(stripped(slot(0)) != "", stripped(slot(width - 1)) == "").select(ROW).head(1).collect()
     )
     if len(short):
         raise InputError(

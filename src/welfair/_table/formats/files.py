@@ -35,6 +35,7 @@ _OTHERS = {
     "an array store": ".h5 .hdf5 .mat .npy .npz",
     "ORC or Avro": ".orc .avro",
     "an archive other than zip or gzip": ".7z .bz2 .rar .tar .tgz .xz .zst",
+    "an archive inside an archive": ".gz .zip",  # the outer one is unpacked first
 }
 _DAMAGED = (pl.exceptions.PolarsError, zipfile.BadZipFile, EOFError, zlib.error)
 
@@ -79,7 +80,7 @@ def _open(
 
 
 def _check_format(kind: str, origin: Origin, reading: Reading) -> None:
-    for title, extensions in (_OTHERS | {"an archive inside an archive": ".gz .zip"}).items():
+    for title, extensions in _OTHERS.items():
         if kind in extensions.split():
             raise InputError(
                 f'"{origin.name}" is {title}, which welfair does not read. Save its table as CSV, xlsx or Parquet.'

@@ -7,6 +7,7 @@ import narwhals as nw
 import polars as pl
 
 from welfair._spec.parts import Reading
+from welfair._table.cells import stripped
 from welfair._table.expressions.formula import Request, parse, positions
 from welfair._table.formats import totals
 from welfair._table.ledger import LeftOut, Reason
@@ -28,12 +29,12 @@ def people_only(header: Sequence[str], origin: Origin, rows: pl.DataFrame, cells
     A row that is not a person's has a gap in any two columns, or starts with the header's first name. Only such
     rows are read in full.
     """
-    first, last = totals.text(slot(0)), totals.text(rows.columns[-1])
+    first, last = stripped(slot(0)), stripped(rows.columns[-1])
     suspects = rows.filter((first == "") | (last == "") | (first == header[0]))[ROW]
     source = Source(header, numbered(rows), origin, lambda: collect_polars(cells.drop(ROW), origin.name))
     if suspects.is_empty():
         return source
-    texts = [totals.text(slot(at)) for at in range(len(header))]
+    texts = [stripped(slot(at)) for at in range(len(header))]
     marks = cells.filter(pl.col(ROW).is_in(suspects.implode())).select(ROW, cells=pl.concat_list(texts))
     marks = marks.select(
         ROW,

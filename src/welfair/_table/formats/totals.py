@@ -10,6 +10,7 @@ from welfair._base import threads
 from welfair._base.arrays import Bools, Floats
 from welfair._base.errors import InputError
 from welfair._base.mentions import arg
+from welfair._table.cells import stripped
 from welfair._table.expressions.formula import quoted
 from welfair._table.source import ROW, Doubt, Source, collect_polars, slot
 
@@ -49,10 +50,6 @@ def rule_without(title: str, labels: Sequence[str], *, has_blanks: bool) -> str:
     return f"{column} != {literals[0]}" if len(labels) == 1 else f"{column} NOT IN ({', '.join(literals)})"
 
 
-def text(name: str) -> pl.Expr:
-    return pl.col(name).cast(pl.String).str.strip_chars(" \t\r\n\xa0\ufeff").fill_null("")
-
-
 def may_be_labelled(content: bytes) -> bool:
     """Whether a text has one of the words anywhere. One search of it all is far quicker than one of each cell."""
     words = rf"(?i-u)total|gesamt|\b(?:sum|summe|{_HINTS}|average|mean)\b"
@@ -86,7 +83,7 @@ def find(
     labelled, worded, bare = having(label), having(_WORDED), having(_BARE)
     plain, averages = having(_BARE_OR_HINT) & labelled, np.zeros(len(table), bool)
     if table[slot(0)].dtype in _TEXT:
-        averages = table.select(text(slot(0)).str.contains(_AVERAGE)).to_series().to_numpy()
+        averages = table.select(stripped(slot(0)).str.contains(_AVERAGE)).to_series().to_numpy()
     last, others = np.arange(len(table)) == len(table) - 1, ~averages | labelled
     columns = [table[slot(at)] for at in counts or range(len(source.header))]
     amounts = [each[others] for each in _amounts(columns, labelled | last, decimal)]
@@ -100,9 +97,8 @@ def find(
 
     candidates = [labelled, worded, plain, bare, labelled & last, last & ends_unlabelled]
     sums = next(filter(adds_up, candidates), last & False)
-    doubtful = [each for each in (worded, plain) if 3 * each.sum() <= len(table) and adds_up(each, _ROUGH)][
-        :1
-    ]
+    few = (each for each in (worded, plain) if 3 * each.sum() <= len(table))
+    doubtful = [next((each for each in few if adds_up(each, _ROUGH)), last & False)]
     doubtful += [each & last for each in (bare, averages) if each.sum() == 1 and len(table) > 2]
     doubtful.append(averages & (sums.any() and averages.sum() == 1))
     return table[ROW].filter(sums), tuple(_doubts(table, np.any(doubtful, axis=0) & ~sums, source.header))
@@ -123,7 +119,7 @@ def _ends_unlabelled(source: Source) -> bool:
     rows: pl.LazyFrame = source.frame.to_native()
     if slot(0) not in rows.collect_schema() or not isinstance(rows.collect_schema()[slot(0)], _TEXT):
         return False
-    blank = rows.select(text(slot(0)) == "")
+    blank = rows.select(stripped(slot(0)) == "")
     name = source.origin.name
     return bool(
         collect_polars(blank.tail(1), name).to_series().any()
@@ -172,6 +168,6 @@ def _doubts(table: pl.DataFrame, doubtful: Bools, header: Sequence[str]) -> Iter
         labels = rows[name].cast(pl.String).str.strip_chars()
         is_label = labels.str.contains(f"{_ANY_LABEL}|{_AVERAGE}")
         if is_label.any():
-            has_blanks = table.select((text(name) == "").any()).item()
+            has_blanks = table.select((stripped(name) == "").any()).item()
             without = rule_without(title, sorted(set(labels.filter(is_label))), has_blanks=has_blanks)
             yield Doubt(rows[ROW].filter(is_label).to_list(), without)
